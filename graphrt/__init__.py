@@ -1,0 +1,30 @@
+"""A runtime for TensorFlow 1 graph-mode code. Importing it loads neither TensorFlow nor gym."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from graphrt.errors import GraphGrowthError, GraphrtError
+
+if TYPE_CHECKING:
+    pass
+
+_LAZY_NAMES: dict[str, str] = {
+}
+
+__all__ = [
+    "GraphGrowthError",
+    "GraphrtError",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY_NAMES:
+        raise AttributeError(f"module 'graphrt' has no attribute {name!r}")
+    value = globals()[name] = getattr(importlib.import_module(_LAZY_NAMES[name]), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

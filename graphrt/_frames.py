@@ -1,0 +1,42 @@
+"""Finds the user's line: the innermost frame outside graphrt, TensorFlow and their helpers."""
+
+from __future__ import annotations
+
+import linecache
+import sys
+from types import FrameType
+from typing import NamedTuple
+
+_LIBRARIES = frozenset({
+    "graphrt", "tensorflow", "tensorflow_estimator", "tf_keras", "keras", "tf_slim", "numpy", "wrapt",
+    "contextlib", "functools", "importlib", "_frozen_importlib", "_frozen_importlib_external",
+})
+
+
+class SourceLine(NamedTuple):
+    file: str
+    number: int
+
+    @property
+    def text(self) -> str:
+        return linecache.getline(self.file, self.number).strip()
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.number}"
+
+
+def is_library_frame(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES
+
+
+def user_frame() -> FrameType:
+    """The innermost frame of the user's code, or the outermost frame if there is none."""
+    frame = sys._getframe(1)
+    while frame.f_back is not None and is_library_frame(frame):
+        frame = frame.f_back
+    return frame
+
+
+def user_line() -> SourceLine:
+    frame = user_frame()
+    return SourceLine(frame.f_code.co_filename, frame.f_lineno)

@@ -1,0 +1,23 @@
+"""The `graphrt` command. Command modules import TensorFlow inside their functions, so --help stays quick."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from graphrt.errors import GraphrtError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GraphrtError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands)
+@click.version_option(package_name="graphrt")
+def main() -> None:
+    """Run TensorFlow 1 graph-mode code on today's stack."""

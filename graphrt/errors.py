@@ -1,0 +1,21 @@
+"""The exceptions graphrt raises. Each holds one message, so all of them pickle."""
+
+
+class GraphrtError(Exception):
+    """Base class. The message says what was expected, what was found and what to do."""
+
+
+class GraphGrowthError(GraphrtError, RuntimeError):
+    """An op was added to a graph that must not grow. A RuntimeError, as TensorFlow's own is."""
+
+
+class InputError(GraphrtError, ValueError):
+    """An argument has the wrong name, shape, dtype or value."""
+
+
+class ModelError(GraphrtError):
+    """A model, or a file that holds one, cannot be loaded, run or saved."""
+
+
+class ClosedError(GraphrtError, RuntimeError):
+    """A Runtime or Encoder was used after close()."""

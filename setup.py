@@ -1,0 +1,44 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+EXTRAS = {
+    "gymnasium": ["gymnasium>=0.29"],
+}
+EXTRAS["all"] = sorted({requirement for group in EXTRAS.values() for requirement in group})
+EXTRAS["dev"] = [
+    "hypothesis",
+    "import-linter",
+    "mypy",
+    "pytest>=8",
+    "pytest-xdist",
+    "ruff",
+]
+
+setup(
+    name="graphrt",
+    version="0.1.0",
+    description="A runtime for TensorFlow 1 graph-mode code on today's TensorFlow, gym and NumPy",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.10",
+    packages=find_packages(include=["graphrt", "graphrt.*"]),
+    package_data={"graphrt": ["py.typed"]},
+    install_requires=[
+        "tensorflow>=2.16",
+        "tf-keras>=2.16",
+        "tf-slim>=1.1",
+        "gym>=0.23",
+        # From 2.4, float(array) raises for an array of size one, which much TF1 code relies on.
+        "numpy>=1.26,<2.4",
+        "click>=8.1",
+        "h5py",
+        "matplotlib",
+        "psutil",
+        "rich",
+    ],
+    extras_require=EXTRAS,
+    entry_points={
+        "console_scripts": ["graphrt = graphrt.cli:main"],
+    },
+)
