@@ -40,5 +40,8 @@ setup(
     extras_require=EXTRAS,
     entry_points={
         "console_scripts": ["graphrt = graphrt.cli:main"],
+        "pytest11": [
+            "graphrt_legacy = graphrt.compat.pytest_plugin",
+        ],
     },
 )

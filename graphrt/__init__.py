@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any
 from graphrt.errors import GraphGrowthError, GraphrtError
 
 if TYPE_CHECKING:
-    pass
+    from graphrt.compat import enable_legacy
 
 _LAZY_NAMES: dict[str, str] = {
+    "enable_legacy": "graphrt.compat",
 }
 
 __all__ = [
     "GraphGrowthError",
     "GraphrtError",
+    "enable_legacy",
 ]
 
 

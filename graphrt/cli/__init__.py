@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from graphrt.cli.run import run
 from graphrt.errors import GraphrtError
 
 
@@ -21,3 +22,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="graphrt")
 def main() -> None:
     """Run TensorFlow 1 graph-mode code on today's stack."""
+
+
+main.add_command(run)

@@ -1,0 +1,55 @@
+"""`graphrt run`. A feature is an option here and a Startup call, which child processes inherit."""
+
+from __future__ import annotations
+
+import os
+
+import click
+
+from graphrt.compat import GYM_VERSIONS, TF_VERSIONS, runner, startup
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option("-m", "as_module", is_flag=True, help="SCRIPT is a module's name, as in `python -m`.")
+@click.option("-c", "as_code", is_flag=True, help="SCRIPT is Python code, as in `python -c`.")
+@click.option("-u", "unbuffered", is_flag=True, help="Do not buffer output, as in `python -u`.")
+@click.option(
+    "--tf", type=click.Choice([str(version) for version in TF_VERSIONS]), default="1", show_default=True,
+    help="1 gives TensorFlow 1.15's API; 2 leaves TensorFlow alone.",
+)
+@click.option(
+    "--gym", type=click.Choice(GYM_VERSIONS), default="0.15", show_default=True,
+    help="The gym the script was written for; 0.15 covers 0.9 to 0.21.",
+)
+@click.argument("script")
+@click.argument("args", nargs=-1, type=click.UNPROCESSED)
+def run(
+    script: str,
+    args: tuple[str, ...],
+    as_module: bool,
+    as_code: bool,
+    unbuffered: bool,
+    tf: str,
+    gym: str,
+) -> None:
+    """Run a TensorFlow 1 or old gym program, unmodified.
+
+    Options go before SCRIPT. Everything after it belongs to the script.
+    """
+    calls = [startup.legacy(int(tf), gym)]
+    runner.run([*(["-u"] if unbuffered else []), *_program(script, as_module, as_code), *args], calls)
+
+
+def _program(script: str, as_module: bool, as_code: bool) -> list[str]:
+    if as_module and as_code:
+        raise click.UsageError("Give -m or -c, not both.")
+    if as_module or as_code:
+        return ["-m" if as_module else "-c", script]
+    if script != "-" and not os.path.exists(script):
+        hint = "Leave out `python`." if script in ("python", "python3") else "For a module, use `graphrt run -m NAME`."
+        raise click.UsageError(f"There is no file {script!r} in {os.getcwd()}. {hint}")
+    if script.endswith(".ipynb"):
+        raise click.UsageError(
+            f"{script} is a notebook. Put `import graphrt; graphrt.enable_legacy()` in its first cell instead."
+        )
+    return ["--", script]

@@ -1,0 +1,1 @@
+"""On PYTHONPATH under `graphrt run`, so it must hold nothing but sitecustomize."""

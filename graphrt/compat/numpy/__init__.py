@@ -1,0 +1,2 @@
+def install() -> None:
+    """Register the import hooks."""

@@ -1,0 +1,26 @@
+"""`pytest --legacy`: runs an old test suite under the compatibility layer. Inert without the flag."""
+
+from __future__ import annotations
+
+import pytest
+
+from graphrt.compat import GYM_VERSIONS, TF_VERSIONS, enable_legacy
+from graphrt.errors import GraphrtError
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("graphrt")
+    group.addoption("--legacy", action="store_true", help="give the tests the old APIs, as `graphrt run` does")
+    group.addoption("--legacy-tf", type=int, choices=TF_VERSIONS, help="as `graphrt run --tf`; implies --legacy")
+    group.addoption("--legacy-gym", choices=GYM_VERSIONS, help="as `graphrt run --gym`; implies --legacy")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+    # This early because an old suite's conftest.py imports TensorFlow and gym too.
+    options = early_config.known_args_namespace
+    if options.legacy or options.legacy_tf or options.legacy_gym:
+        try:
+            enable_legacy(tf=options.legacy_tf or TF_VERSIONS[0], gym=options.legacy_gym or GYM_VERSIONS[0])
+        except GraphrtError as error:
+            raise pytest.UsageError(str(error)) from error
