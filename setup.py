@@ -28,6 +28,7 @@ setup(
         "tensorflow>=2.16",
         "tf-keras>=2.16",
         "tf-slim>=1.1",
+        "tensorflow-estimator>=2.15",
         "gym>=0.23",
         # From 2.4, float(array) raises for an array of size one, which much TF1 code relies on.
         "numpy>=1.26,<2.4",

@@ -5,17 +5,36 @@ from __future__ import annotations
 import os
 from types import ModuleType
 
-from graphrt.compat import hooks
+from graphrt._tf.quiet import quiet_startup
+from graphrt.compat import hooks, names
+from graphrt.compat.tf1 import tables
 
 
 def install() -> None:
     # Read by TensorFlow while it is imported; Keras 3 has no graph mode.
     os.environ["TF_USE_LEGACY_KERAS"] = "1"
+    hooks.around_import("tensorflow", quiet_startup)
     hooks.after_import("tensorflow", _turn_back)
     hooks.alias("tensorflow_core", "tensorflow")
+    names.record(tables.ALL)
 
 
 def _turn_back(tensorflow: ModuleType) -> None:
-    from graphrt.compat.tf1 import namespace
+    from graphrt.compat.tf1 import behaviour, estimator, internals, namespace, signatures
 
-    namespace.turn_back(tensorflow)
+    v1 = namespace.turn_back(tensorflow)
+    behaviour.restore(v1)
+    signatures.restore()
+    internals.restore()
+    estimator.provide()
+    _provide_examples()
+    namespace.add_names(tables.PUBLIC + tables.PRE_1_0 + tables.INTERNAL)
+
+
+def _provide_examples() -> None:
+    def package(name: str) -> None:
+        hooks.provide(name, lambda: ModuleType(name))
+
+    for name in ("examples", "examples.tutorials", "examples.tutorials.mnist"):
+        package(f"tensorflow.{name}")
+    names.restore([names.Moved("tensorflow.examples.tutorials.mnist.input_data", "graphrt.compat.tf1.mnist")])

@@ -6,12 +6,19 @@ The module object stays the same. Names on which the two versions disagree leave
 
 from __future__ import annotations
 
+import collections
+import functools
 import importlib
 import sys
+import warnings
+from collections.abc import Iterable
 from types import FrameType, ModuleType
 from typing import Any
 
+from tensorflow.python.util import deprecation, lazy_loader, module_wrapper
+
 from graphrt._tf.legacy_layers import repair_slim
+from graphrt.compat import hooks, names
 
 VERSION = "1.15.5"
 
@@ -24,16 +31,43 @@ _LAZY_PACKAGES = ("contrib", "estimator", "examples")
 _REAL_PACKAGES = ("lite", "distribute")
 
 
-def turn_back(tensorflow: ModuleType) -> None:
+def turn_back(tensorflow: ModuleType) -> ModuleType:
+    """Returns the module that holds the old API, tf.compat.v1."""
     v1 = importlib.import_module("tensorflow._api.v2.compat.v1")
+    _silence_deprecations()
     v1.disable_v2_behavior()
     repair_slim()
     _attach_keras(v1)
     _set_version(v1)
     _join_compat_copies(tensorflow, v1)
     for prefix in ("tensorflow", "tensorflow.compat.v1"):
-        _register_submodules(v1, prefix)
+        register_submodules(v1, prefix)
     _show_by_caller(tensorflow, v1)
+    return v1
+
+
+def add_names(rows: Iterable[names.Row]) -> None:
+    """names.restore for TensorFlow's modules, whose wrappers pass a missing name on to the module inside."""
+    by_parent = collections.defaultdict(list)
+    for row in rows:
+        parent = row.old.rpartition(".")[0]
+        by_parent["tensorflow.compat.v1" if parent == "tensorflow" else parent].append(row)
+        if isinstance(row, names.Moved) and ":" not in row.new:
+            hooks.provide(row.old, row.resolve)
+    for parent, children in by_parent.items():
+        hooks.after_import(parent, functools.partial(_attach, rows=children))
+
+
+def _attach(module: ModuleType, rows: list[names.Row]) -> None:
+    names.attach(vars(module).get("_tfmw_wrapped_module", module), rows)
+
+
+def _silence_deprecations() -> None:
+    """The old API is what was asked for, so advice to leave it is noise."""
+    deprecation._PRINT_DEPRECATION_WARNINGS = False
+    module_wrapper._PER_MODULE_WARNING_LIMIT = 0
+    warnings.filterwarnings("ignore", r"`[\w.]+`.* (is deprecated and )?will be removed in a future version")
+    warnings.filterwarnings("ignore", "You are saving your model as an HDF5 file|The `lr` argument is deprecated")
 
 
 def _attach_keras(v1: Any) -> None:
@@ -57,7 +91,7 @@ def _join_compat_copies(tensorflow: Any, v1: Any) -> None:
     sys.modules["tensorflow.compat.v1"] = v1
 
 
-def _register_submodules(module: ModuleType, prefix: str) -> None:
+def register_submodules(module: ModuleType, prefix: str) -> None:
     for name, child in list(vars(module).items()):
         if name.startswith("_") or not isinstance(child, ModuleType):
             continue
@@ -67,7 +101,7 @@ def _register_submodules(module: ModuleType, prefix: str) -> None:
             continue
         sys.modules[path] = child
         if name != "compat" and "api." in vars(child).get("__name__", ""):
-            _register_submodules(child, path)
+            register_submodules(child, path)
 
 
 def _wants_tf2(frame: FrameType) -> bool:
@@ -79,6 +113,13 @@ def _show_by_caller(tensorflow: ModuleType, v1: ModuleType) -> None:
     shown = vars(tensorflow)
     v2_names = {name: shown.pop(name) for name in list(shown) if name[0] != "_" or name == "__version__"}
     del shown["__all__"]
+    # TensorFlow's own loaders would write what they load back into the module's dict.
+    v2_names["keras"] = lazy_loader.KerasLazyLoader(v2_names)
+    for name in ("initializers", "losses", "metrics", "optimizers"):
+        v2_names[name] = lazy_loader.KerasLazyLoader(v2_names, submodule=name, name=name)
+    # Scripts look for TensorFlow's folder in __path__[0], where Keras's has been put.
+    home = tensorflow.__spec__.submodule_search_locations[0]  # type: ignore[union-attr, index]
+    tensorflow.__path__ = [home, *(folder for folder in tensorflow.__path__ if folder and folder != home)]
 
     def __getattr__(name: str) -> Any:
         if name in v2_names and _wants_tf2(sys._getframe(1)):
