@@ -14,6 +14,7 @@ from typing import Any
 _callbacks: dict[str, list[Callable[[Any], object]]] = {}
 _contexts: dict[str, list[Callable[[], contextlib.AbstractContextManager[Any]]]] = {}
 _factories: dict[str, Callable[[], Any]] = {}
+_fallbacks: dict[str, Callable[[], Any]] = {}
 _aliases: dict[str, str] = {}
 
 
@@ -38,6 +39,12 @@ def provide(name: str, factory: Callable[[], Any]) -> None:
     _take_over(name)
 
 
+def provide_if_missing(name: str, factory: Callable[[], Any]) -> None:
+    """As `provide`, but an installed module wins."""
+    _fallbacks[name] = factory
+    _open_parent(name)
+
+
 def alias(old: str, new: str) -> None:
     """Make `import old` and `import old.sub` give the very modules `new` and `new.sub`."""
     _aliases[old] = new
@@ -48,6 +55,10 @@ def alias(old: str, new: str) -> None:
 
 def _take_over(name: str) -> None:
     sys.modules.pop(name, None)
+    _open_parent(name)
+
+
+def _open_parent(name: str) -> None:
     _activate()
     parent = name.rpartition(".")[0]
     if parent:
@@ -139,7 +150,7 @@ class _Finder:
         new = _alias_target(name)
         if new is not None and _exists(new):
             return ModuleSpec(name, _SupplyingLoader(lambda: importlib.import_module(new)))  # type: ignore[arg-type]
-        if name not in _callbacks and name not in _contexts:
+        if name not in _callbacks and name not in _contexts and name not in _fallbacks:
             return None
         for finder in sys.meta_path[sys.meta_path.index(cls) + 1:]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
@@ -147,4 +158,6 @@ class _Finder:
                 if spec.loader is not None:
                     spec.loader = _WatchingLoader(spec)  # type: ignore[assignment]
                 return spec
+        if name in _fallbacks:
+            return ModuleSpec(name, _SupplyingLoader(_fallbacks[name]))  # type: ignore[arg-type]
         return None

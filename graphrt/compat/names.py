@@ -17,7 +17,7 @@ from graphrt.compat.missing import unsupported
 
 
 class Moved(NamedTuple):
-    """`new` is "package.module:attribute.path", or "package.module" for a module, which then imports by its old name."""
+    """`new` is "package.module:attribute.path", or "package.module" for a module that imports by its old name."""
 
     old: str
     new: str

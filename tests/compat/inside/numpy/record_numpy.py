@@ -1,0 +1,117 @@
+"""Run on Python 3.7 with NumPy 1.18 to write data/numpy_1_18.json. The test runs the same cases under the layer."""
+
+import collections
+import io
+import itertools
+import json
+import os
+import warnings
+
+import numpy as np
+
+RECORD = os.path.join(os.path.dirname(__file__), "data", "numpy_1_18.json")
+
+NUMPY_OPERANDS = [
+    "np.array([200, 3], 'u1')", "np.array([100, -3], 'i1')", "np.array([70000, 3], 'i4')", "np.array([5, 3])",
+    "np.array([0.1, 3], 'f4')", "np.array([0.1, 3], 'f2')", "np.array([0.1, 3])", "np.array([True, True])",
+    "np.uint8(200)", "np.int32(2000000000)", "np.int64(300)", "np.float32(0.1)", "np.float64(0.7)",
+    "np.array(0.3, 'f4')", "np.array(7)",
+]
+PYTHON_OPERANDS = ["100", "300", "(-1)", "100000", "0.99", "1e40"]
+FORMS = ["{} + {}", "{} - {}", "{} * {}", "{} / {}", "np.maximum({}, {})"]
+
+TRANSITIONS = "[(np.ones(2), 1, 0.5, np.zeros(2), False), (np.zeros(2), 0, 1.0, np.ones(2), True)]"
+EXPRESSIONS = [
+    *(f"np.{function}({TRANSITIONS})" for function in ("array", "asarray", "shape", "transpose", "copy", "ravel")),
+    f"np.reshape({TRANSITIONS}, newshape=[5, 2])",
+    f"np.vstack({TRANSITIONS})",
+    f"np.stack(np.array({TRANSITIONS})[:, 3])",
+    f"np.array(collections.deque({TRANSITIONS}))",
+    f"np.random.RandomState(0).permutation({TRANSITIONS})",
+    f"saved_and_loaded({TRANSITIONS})",
+    "np.array([[1, 2], [3]])", "np.array([[[1], [2, 3]], [[4], [5]]])", "np.array([np.ones((2, 2)), np.ones((3, 2))])",
+    "np.array([np.ones(2), None])", "np.array([[1, 2], [3]], dtype=float)", "np.array([[], [1]], ndmin=2)",
+    "np.hstack((np.ones(2), [1, np.array([0.5])]))", "np.append([1.0], [[1, 2], 3])", "np.sum([np.ones(2), 1.0])",
+    "np.array([1, 2], copy=False)", "np.array(np.ones(2), dtype='f4', copy=False)", "np.array([-1, 256], np.uint8)",
+    "np.stack(np.ones(2) * i for i in range(2))", "np.hstack(map(np.ones, [1, 2]))", "np.vstack({1: [2]}.values())",
+    "np.arange(6).reshape(2, 3)[[[0, 1], [2, 0]]]", "np.arange(6).reshape(2, 3)[[slice(None), 1]]",
+    "np.arange(6).reshape(2, 3)[[np.arange(2), np.array([1, 2])]]", "np.arange(6).reshape(2, 3)[[1, 0]]",
+    "np.arange(3)[[None, Ellipsis]]", "assigned(np.zeros((2, 2)), [[0, 1], [1, 0]], 5)",
+    "assigned(np.zeros(2), 0, np.array([3.0]))", "float(np.array([2.5]))",
+    "sum(np.array([200, 200], 'u1'))", "np.uint8(1) << 8", "np.uint8(20) ** 2", "2 ** np.uint8(9)", "np.float32(3) // 2",
+    "np.array([2], 'f4') ** np.float64(2)", "np.float64(2) ** np.array([2], 'f4')", "int(np.array([7], 'u1') % 300)",
+    "[0] * np.int32(2)", "np.int64(2) * [0]", "json.dumps(np.float32(0.5) * 2)", "pow(np.int64(2), 3)",
+    "in_place(np.array([1], 'u1'), np.int64(2))", "in_place(np.array([1], 'f4'), np.float64(0.1))",
+    "np.clip(np.array([3], 'f4'), np.float64(0), np.float64(1))", "np.clip(np.float32(3), -1, 1)",
+    "np.clip(np.array([3], 'f4'), a_min=None, a_max=np.float64(1))", "np.where([True], np.ones(1, 'f4'), np.float64(2))",
+    "np.add.reduce([1, 2])", "isinstance(np.add, np.ufunc)", "np.matrix([[1, 2]], 'f4') * np.float64(2)",
+    "np.ones(2) == 'terminal'", "np.ones(2) != 'terminal'", "np.ones(2) == []", "np.ones(2) == np.ones(2)",
+    "np.array(['a', 'b']) == 'a'", "bool(np.array([]))", "bool(np.ones(2))", "str([np.float64(1.5), np.int32(2)])",
+    "np.fromstring(b'ab', np.uint8)", "np.fromstring('1 2', sep=' ')", "np.arange(2, dtype='u1').tostring()",
+    "np.array([1, 5]).ptp()", "np.array([1], '<u2').newbyteorder().tolist()", "item_set(3, 9)", "item_set((0, 1), 9)",
+    "np.histogram([1, 2, 2], 2, normed=True)", "np.unique([[2, 1], [1, 1]], return_inverse=True)", "np.nonzero(1)",
+    "np.linspace(np.float32(0), np.float32(1), 3)", "np.zeros(1, np.int)", "np.float('1.5')", "np.bool(2)",
+    "np.zeros(1, np.object)", "np.asscalar(np.ones(1))", "np.asfarray([1])", "np.cast['f4'](1)", "np.product([2, 3])",
+    "np.NINF", "np.math.factorial(3)", "np.alen([1, 2])", "np.msort([2, 1])", "np.lib.pad([1], 1, 'constant')",
+    "str(np.find_common_type(['f4'], ['f8']))", "str(np.find_common_type(['i4'], ['f4']))", "np.issctype(np.int8)",
+    "np.issubsctype(np.ones(1), np.floating)", "after_star_import('max(-1, 0), round(1.5), Inf, mat([1])')",
+]
+
+
+def saved_and_loaded(value):
+    file = io.BytesIO()
+    np.save(file, value)
+    file.seek(0)
+    return np.load(file, allow_pickle=True)
+
+
+def assigned(array, index, value):
+    array[index] = value
+    return array
+
+
+def in_place(array, value):
+    array += value
+    return array
+
+
+def item_set(*args):
+    array = np.zeros((2, 2))
+    array.itemset(*args)
+    return array
+
+
+def after_star_import(expression):
+    namespace = {}
+    exec("from numpy import *", namespace)
+    return eval(expression, namespace)
+
+
+def describe(value):
+    if isinstance(value, (np.ndarray, np.generic)):
+        items = [describe(item) for item in value.flat] if value.dtype == object else value.tolist()
+        return f"{value.dtype.str[1:]}{list(value.shape) if value.ndim > 1 else ''} {items}"
+    if isinstance(value, (list, tuple)):
+        return f"{type(value).__name__}({', '.join(map(describe, value))})"
+    return repr(value)
+
+
+def outcome(expression):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            return describe(eval(expression, dict(globals(), collections=collections)))
+        except (TypeError, ValueError):
+            return "error"
+
+
+def arithmetic(left):
+    pairs = [(left, right) for right in NUMPY_OPERANDS + PYTHON_OPERANDS] + [(right, left) for right in PYTHON_OPERANDS]
+    return [form.format(*pair) for pair, form in itertools.product(pairs, FORMS)]
+
+
+if __name__ == "__main__":
+    record = {expression: outcome(expression) for expression in EXPRESSIONS}
+    record.update({left: [outcome(expression) for expression in arithmetic(left)] for left in NUMPY_OPERANDS})
+    with open(RECORD, "w") as file:
+        file.write("{\n" + ",\n".join(f"{json.dumps(key)}: {json.dumps(record[key])}" for key in record) + "\n}\n")
