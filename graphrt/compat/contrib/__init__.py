@@ -1,2 +1,14 @@
+"""tf.contrib of TensorFlow 1.15. Each name loads its implementation when it is first used."""
+
+from __future__ import annotations
+
+import importlib
+
+from graphrt.compat import hooks, names
+from graphrt.compat.contrib import modules, table
+
+
 def install() -> None:
-    """Register the import hooks."""
+    modules.provide_all()
+    names.restore(table.rows())
+    hooks.after_import("tf_slim", lambda _: importlib.import_module(f"{__name__}.slim_repairs").repair())
