@@ -1,2 +1,55 @@
+"""The conventions of older gym releases, on the installed gym 0.26. Nothing loads until gym is imported."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any
+
+from graphrt.compat import hooks, names
+from graphrt.compat.gym import convention, old_names
+from graphrt.errors import GraphrtError
+
+# Each of these modules has a restore(). The order matters.
+_BEFORE_0_26 = ("api.seeding", "api.core", "api.registry", "api.wrappers", "api.vector")
+_PARTS = {"0.15": (*_BEFORE_0_26, "api.spaces", "api.utilities"), "0.25": _BEFORE_0_26, "0.26": ()}
+_ENV_FAMILIES = ("classic_control", "toy_text", "box2d")
+
+
 def install(version: str) -> None:
-    """Register the import hooks."""
+    convention.version = version
+    # The notice tells people to port their code, which is what they came here to avoid.
+    hooks.after_import("gym_notices.notices", lambda module: module.notices.clear())
+    hooks.after_import("gym", _restore_gym)
+    hooks.after_import("ale_py.roms", _name_the_roms)
+    if convention.is_classic():
+        for family in _ENV_FAMILIES:
+            hooks.after_import(f"gym.envs.{family}", _restore_family)
+    names.restore(old_names.rows(version))
+
+
+def _restore_gym(gym: Any) -> None:
+    if not gym.__version__.startswith("0.26."):
+        raise GraphrtError(
+            f"graphrt builds the old gym API on gym 0.26, but gym {gym.__version__} is installed. "
+            "Run: pip install gym==0.26.2"
+        )
+    for part in (*_PARTS[convention.version], "envs.adapter", "envs.ids"):
+        importlib.import_module(f"{__name__}.{part}").restore()
+    gym.__version__ = gym.version.VERSION = convention.RELEASES.get(convention.version, gym.__version__)
+
+
+def _restore_family(package: Any) -> None:
+    family = package.__name__.rpartition(".")[2]
+    importlib.import_module(f"{__name__}.envs.{family}").restore(package)
+
+
+def _name_the_roms(roms: Any) -> None:
+    """`from ale_py.roms import SpaceInvaders`, as in ale-py 0.7 and 0.8."""
+
+    def __getattr__(name: str) -> Any:
+        for game in roms.get_all_rom_ids():
+            if game.title().replace("_", "") == name:
+                return roms.get_rom_path(game)
+        raise AttributeError(f"module 'ale_py.roms' has no attribute {name!r}")
+
+    vars(roms).setdefault("__getattr__", __getattr__)

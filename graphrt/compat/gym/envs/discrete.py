@@ -1,0 +1,43 @@
+"""gym.envs.toy_text.discrete: the base of every grid world in a textbook's exercises."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import gym
+import numpy as np
+
+from graphrt.compat.gym.api import underscore
+from graphrt.compat.gym.envs import adapter
+from graphrt.compat.gym.envs.classic_control import resetting
+
+
+def categorical_sample(prob_n: Any, np_random: Any) -> Any:
+    return np.argmax(np_random.random_sample() < np.cumsum(prob_n))
+
+
+class DiscreteEnv(gym.Env):
+    """P[state][action] lists (probability, next state, reward, done). isd gives each state's chance of being first."""
+
+    def __init__(self, nS: int, nA: int, P: Any, isd: Any) -> None:
+        self.nS, self.nA, self.P, self.isd = nS, nA, P, isd
+        self.observation_space, self.action_space = gym.spaces.Discrete(nS), gym.spaces.Discrete(nA)
+        self.seed()
+        self._start()
+
+    def _start(self) -> Any:
+        self.lastaction: Any = None
+        self.s = categorical_sample(self.isd, self.np_random)
+        return self.s
+
+    seed = adapter.seed
+    reset = resetting(_start)
+
+    def step(self, a: Any) -> Any:
+        outcomes = self.P[self.s][a]
+        chance, self.s, reward, done = outcomes[categorical_sample([one[0] for one in outcomes], self.np_random)]
+        self.lastaction = a
+        return self.s, reward, done, {"prob": chance}
+
+
+underscore.offer(DiscreteEnv)

@@ -1,0 +1,96 @@
+"""The atari_py package, on ale-py."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import gym
+import numpy as np
+
+try:
+    import ale_py
+    import ale_py.roms
+except ImportError as error:
+    class _Missing(gym.error.DependencyNotInstalled, ImportError):
+        pass
+
+    raise _Missing("The Atari games need ale-py. Run: pip install 'graphrt[atari]'") from error
+
+
+def list_games() -> list[str]:
+    return list(ale_py.roms.get_all_rom_ids())
+
+
+def get_game_path(game_name: str) -> str:
+    if game_name not in list_games():
+        raise gym.error.Error(f"ale-py has no game {game_name!r}. Games are named like 'space_invaders'.")
+    return str(ale_py.roms.get_rom_path(game_name))
+
+
+def _filled(buffer: Any, content: Any) -> Any:
+    if buffer is None:
+        return content
+    buffer[...] = content.reshape(buffer.shape)
+    return buffer
+
+
+def _taking_bytes(name: str) -> Any:
+    def method(self: Any, *args: Any) -> Any:
+        arguments = (os.fsdecode(one) if isinstance(one, bytes) else one for one in args)
+        return getattr(ale_py.ALEInterface, name)(self, *arguments)
+
+    return method
+
+
+class ALEInterface(ale_py.ALEInterface):
+    """atari_py took bytes for text and integers for actions, and returned the buffers that it filled."""
+
+    def __init__(self) -> None:
+        ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+        super().__init__()
+
+    getBool, getFloat, getInt, getString = map(_taking_bytes, ("getBool", "getFloat", "getInt", "getString"))
+    setBool, setFloat, setInt, setString = map(_taking_bytes, ("setBool", "setFloat", "setInt", "setString"))
+    loadROM, saveScreenPNG = map(_taking_bytes, ("loadROM", "saveScreenPNG"))
+
+    def act(self, action: Any) -> int:
+        return int(super().act(int(getattr(action, "value", action))))
+
+    def getLegalActionSet(self) -> Any:
+        return np.array([action.value for action in super().getLegalActionSet()], dtype=np.intc)
+
+    def getMinimalActionSet(self) -> Any:
+        return np.array([action.value for action in super().getMinimalActionSet()], dtype=np.intc)
+
+    def getScreenDims(self) -> tuple[int, int]:
+        height, width = super().getScreenDims()
+        return width, height
+
+    def getScreen(self, screen_data: Any = None) -> Any:
+        return _filled(screen_data, super().getScreen().ravel())
+
+    def getScreenRGB(self, screen_data: Any = None) -> Any:
+        return _filled(screen_data, super().getScreenRGB())
+
+    getScreenRGB2 = getScreenRGB
+
+    def getScreenGrayscale(self, screen_data: Any = None) -> Any:
+        return _filled(screen_data, super().getScreenGrayscale()[:, :, np.newaxis])
+
+    def getRAM(self, ram: Any = None) -> Any:
+        return _filled(ram, super().getRAM())
+
+    def encodeState(self, state: Any) -> Any:
+        return np.frombuffer(state.serialize(), dtype=np.uint8).copy()
+
+    def decodeState(self, serialized: Any) -> Any:
+        return ale_py.ALEState(np.asarray(serialized, dtype=np.uint8).tobytes())
+
+    def deleteState(self, state: Any) -> None:
+        """Python frees the state now."""
+
+    @staticmethod
+    def setLoggerMode(mode: Any) -> None:
+        level = {"info": 0, "warning": 1, "error": 2}.get(mode, mode)
+        ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode(level))
