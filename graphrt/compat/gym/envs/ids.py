@@ -72,7 +72,7 @@ def refuse_if_lost(id: str) -> None:
             raise gym.error.DeprecatedEnv(str(unsupported(f"The env {id}", way_forward)))
 
 
-def register_all() -> None:
+def restore() -> None:
     if convention.is_classic():
         for spec in registration.registry.values():
             if isinstance(spec.entry_point, str):
