@@ -36,12 +36,15 @@ setup(
         "h5py",
         "matplotlib",
         "psutil",
+        "pyinstrument>=5,<6",
         "rich",
+        "wrapt>=1.14",
     ],
     extras_require=EXTRAS,
     entry_points={
         "console_scripts": ["graphrt = graphrt.cli:main"],
         "pytest11": [
+            "graphrt_guard = graphrt.guard.pytest_plugin",
             "graphrt_legacy = graphrt.compat.pytest_plugin",
         ],
     },

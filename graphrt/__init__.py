@@ -5,19 +5,25 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from graphrt.errors import GraphGrowthError, GraphrtError
+from graphrt.errors import GraphGrowthError, GraphGrowthWarning, GraphrtError
 
 if TYPE_CHECKING:
     from graphrt.compat import enable_legacy
+    from graphrt.guard.scope import allow_growth, finalize_graph
 
 _LAZY_NAMES: dict[str, str] = {
+    "allow_growth": "graphrt.guard.scope",
+    "finalize_graph": "graphrt.guard.scope",
     "enable_legacy": "graphrt.compat",
 }
 
 __all__ = [
     "GraphGrowthError",
+    "GraphGrowthWarning",
     "GraphrtError",
+    "allow_growth",
     "enable_legacy",
+    "finalize_graph",
 ]
 
 

@@ -9,6 +9,10 @@ class GraphGrowthError(GraphrtError, RuntimeError):
     """An op was added to a graph that must not grow. A RuntimeError, as TensorFlow's own is."""
 
 
+class GraphGrowthWarning(RuntimeWarning):
+    """A line keeps adding ops to a graph, and the guard was asked to warn instead of raise."""
+
+
 class InputError(GraphrtError, ValueError):
     """An argument has the wrong name, shape, dtype or value."""
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+from typing import Any
 
 import click
 
+from graphrt.cli import guard_options
 from graphrt.compat import GYM_VERSIONS, TF_VERSIONS, runner, startup
 
 
@@ -21,6 +23,7 @@ from graphrt.compat import GYM_VERSIONS, TF_VERSIONS, runner, startup
     "--gym", type=click.Choice(GYM_VERSIONS), default="0.15", show_default=True,
     help="The gym the script was written for; 0.15 covers 0.9 to 0.21.",
 )
+@guard_options.add_to
 @click.argument("script")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
 def run(
@@ -31,12 +34,14 @@ def run(
     unbuffered: bool,
     tf: str,
     gym: str,
+    **guard: Any,
 ) -> None:
     """Run a TensorFlow 1 or old gym program, unmodified.
 
     Options go before SCRIPT. Everything after it belongs to the script.
     """
     calls = [startup.legacy(int(tf), gym)]
+    calls += guard_options.calls(**guard)
     runner.run([*(["-u"] if unbuffered else []), *_program(script, as_module, as_code), *args], calls)
 
 

@@ -1,0 +1,240 @@
+"""Tells listeners when TensorFlow builds or runs something. TensorFlow is patched only while there is a listener.
+
+Importing this module does not import TensorFlow: the hooks go in when the program itself imports it.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import wrapt
+
+from graphrt._tf.patches import Patch
+
+
+class Listener:
+    """Each method is called in the thread, and on the stack, of the code that caused the event."""
+
+    def before_run(self, graph: Any, fetches: Any) -> None:
+        """`fetches` is None for a prepared callable, and `graph` too for an eager call of a tf.function."""
+
+    def before_op(self, graph: Any) -> None:
+        """Called for every op, and once before an import. Raising here leaves the graph as it was."""
+
+    def after_op(self, op: Any, imported: bool) -> None: ...
+
+    def after_graph(self, is_default: bool) -> None: ...
+
+    def after_reset(self) -> None:
+        """The default graph was dropped. TensorFlow makes the next one when something first needs it."""
+
+    def after_session(self, session: Any) -> None: ...
+
+    def after_trace(self, function: object, ops: int) -> None:
+        """`function` is one weakly referable object for all traces of one tf.function, or None."""
+
+    def after_tape_gradient(self) -> None: ...
+
+    def holds_finalized(self, graph: Any) -> bool:
+        return False
+
+
+class _Hooks:
+    """One installation. A wrapper that cannot be taken out is left with no listeners, and only passes calls on."""
+
+    def __init__(self) -> None:
+        from tensorflow.python.client.session import BaseSession
+        from tensorflow.python.eager import backprop, context
+        from tensorflow.python.eager.polymorphic_function import concrete_function, tracing_compilation
+        from tensorflow.python.framework import importer, ops
+
+        self.listeners: tuple[Listener, ...] = ()
+        self._ops, self._executing_eagerly = ops, context.executing_eagerly
+        self.patches = [
+            Patch(BaseSession, "run", self._run),
+            Patch(BaseSession, "partial_run", self._partial_run),
+            Patch(BaseSession, "_call_tf_sessionrun", self._made_callable),
+            Patch(BaseSession._Callable, "__call__", self._raw_callable),
+            Patch(BaseSession, "__init__", self._session),
+            Patch(concrete_function.ConcreteFunction, "_call_flat", self._function_call),
+            Patch(tracing_compilation, "_create_concrete_function", self._trace),
+            Patch(backprop.GradientTape, "gradient", self._gradient),
+            # Every node passes Operation._init, whether it is built or imported.
+            Patch(ops.Operation, "_init", self._op),
+            Patch(ops.Graph, "_create_op_internal", self._create_op),
+            # TensorFlow checks for a finalized graph only after an import has added its nodes.
+            Patch(importer, "_import_graph_def_internal", self._import),
+            Patch(ops.Graph, "__init__", self._graph),
+            Patch(ops.Graph, "finalized", self._finalized),
+            Patch(ops._DefaultGraphStack, "reset", self._reset),
+        ]
+
+    def _run(self, original: Callable) -> Callable:
+        def run(
+            session: Any, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None
+        ) -> Any:
+            for listener in self.listeners:
+                listener.before_run(session._graph, fetches)
+            return original(session, fetches, feed_dict, options, run_metadata)
+
+        return run
+
+    def _partial_run(self, original: Callable) -> Callable:
+        def partial_run(session: Any, *args: Any, **kwargs: Any) -> Any:
+            for listener in self.listeners:
+                listener.before_run(session._graph, None)
+            return original(session, *args, **kwargs)
+
+        return partial_run
+
+    def _made_callable(self, original: Callable) -> Callable:
+        def call(session: Any, *args: Any) -> Any:
+            # What make_callable returns comes here directly. Session.run comes through _run_fn, and is counted.
+            if sys._getframe(1).f_code.co_name != "_run_fn":
+                for listener in self.listeners:
+                    listener.before_run(session._graph, None)
+            return original(session, *args)
+
+        return call
+
+    def _raw_callable(self, original: Callable) -> Callable:
+        def call(prepared: Any, *args: Any, **kwargs: Any) -> Any:
+            # A faster Session.run may be built on these callables; its run is counted already.
+            if not sys._getframe(1).f_globals.get("__name__", "").startswith("graphrt.accelerate"):
+                for listener in self.listeners:
+                    listener.before_run(prepared._session._graph, None)
+            return original(prepared, *args, **kwargs)
+
+        return call
+
+    def _function_call(self, original: Callable) -> Callable:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            if self._executing_eagerly():
+                for listener in self.listeners:
+                    listener.before_run(None, None)
+            return original(*args, **kwargs)
+
+        return call
+
+    def _session(self, original: Callable) -> Callable:
+        def construct(session: Any, *args: Any, **kwargs: Any) -> None:
+            original(session, *args, **kwargs)
+            for listener in self.listeners:
+                listener.after_session(session)
+
+        return construct
+
+    def _trace(self, original: Callable) -> Callable:
+        def trace(function_type: Any, type_context: Any, func_graph: Any, options: Any) -> Any:
+            traced = original(function_type, type_context, func_graph, options)
+            if not self._ops.inside_function():
+                for listener in self.listeners:
+                    listener.after_trace(options.function_cache, func_graph.version)
+            return traced
+
+        return trace
+
+    def _gradient(self, original: Callable) -> Callable:
+        def gradient(*args: Any, **kwargs: Any) -> Any:
+            gradients = original(*args, **kwargs)
+            if self._executing_eagerly():
+                for listener in self.listeners:
+                    listener.after_tape_gradient()
+            return gradients
+
+        return gradient
+
+    def _op(self, original: Callable) -> Callable:
+        def initialize(op: Any, graph: Any) -> None:
+            original(op, graph)
+            if not graph._building_function:
+                imported = sys._getframe(1).f_code.co_name == "_from_c_op"
+                for listener in self.listeners:
+                    listener.after_op(op, imported)
+
+        return initialize
+
+    def _create_op(self, original: Callable) -> Callable:
+        def create(graph: Any, *args: Any, **kwargs: Any) -> Any:
+            if not graph._building_function:
+                for listener in self.listeners:
+                    listener.before_op(graph)
+            return original(graph, *args, **kwargs)
+
+        return create
+
+    def _import(self, original: Callable) -> Callable:
+        def import_graph_def(*args: Any, **kwargs: Any) -> Any:
+            if not self._executing_eagerly():
+                for listener in self.listeners:
+                    listener.before_op(self._ops.get_default_graph())
+            return original(*args, **kwargs)
+
+        return import_graph_def
+
+    def _graph(self, original: Callable) -> Callable:
+        def construct(graph: Any) -> None:
+            original(graph)
+            # FuncGraphs hold the bodies of functions, branches and dataset stages.
+            if not any("FuncGraph" in base.__name__ for base in type(graph).__mro__):
+                is_default = sys._getframe(1).f_code.co_name == "_GetGlobalDefaultGraph"
+                for listener in self.listeners:
+                    listener.after_graph(is_default)
+
+        return construct
+
+    def _finalized(self, original: Any) -> property:
+        # The graph's own flag stays untouched, so there is nothing to undo and the user's finalize() lasts.
+        def finalized(graph: Any) -> bool:
+            return original.fget(graph) or any(listener.holds_finalized(graph) for listener in self.listeners)
+
+        return property(finalized, doc=original.__doc__)
+
+    def _reset(self, original: Callable) -> Callable:
+        def reset(stack: Any) -> None:
+            original(stack)
+            for listener in self.listeners:
+                listener.after_reset()
+
+        return reset
+
+
+_lock = threading.RLock()
+_listeners: list[Listener] = []
+_hooks: _Hooks | None = None
+
+
+def subscribe(listener: Listener) -> None:
+    with _lock:
+        _listeners.append(listener)
+        _update()
+    if "tensorflow" not in sys.modules:
+        _await_tensorflow()
+
+
+def unsubscribe(listener: Listener) -> None:
+    with _lock:
+        _listeners.remove(listener)
+        _update()
+
+
+@functools.cache
+def _await_tensorflow() -> None:
+    wrapt.register_post_import_hook(lambda module: _update(), "tensorflow")
+
+
+def _update() -> None:
+    global _hooks
+    with _lock:
+        if _listeners and _hooks is None and sys.modules.get("tensorflow") is not None:
+            _hooks = _Hooks()
+        if _hooks is not None:
+            _hooks.listeners = tuple(_listeners)
+            if not _listeners:
+                for patch in _hooks.patches:
+                    patch.remove()
+                _hooks = None

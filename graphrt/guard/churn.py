@@ -1,0 +1,102 @@
+"""The rules for things that are replaced at each step instead of growing: Graphs, Sessions and traces."""
+
+from __future__ import annotations
+
+import threading
+import weakref
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphrt._frames import SourceLine
+from graphrt._tf import graph_facts
+from graphrt.guard import limits
+from graphrt.guard.findings import Tally
+from graphrt.guard.kinds import Kind
+
+_UNDECIDED_STEPS_KEPT = 64
+
+
+@dataclass
+class Counts:
+    """Totals since the guard started. A real run is one that does more than initialize, set or restore."""
+
+    runs: int = 0
+    preparing_runs: int = 0
+    ops: int = 0
+    sessions: int = 0
+    traces: int = 0
+
+    @property
+    def real_runs(self) -> int:
+        return self.runs - self.preparing_runs
+
+
+@dataclass
+class _History:
+    tally: Tally
+    real_runs: int = 0
+    sessions: int = 0
+    ops: int = 0
+    thread: threading.Thread | None = None
+    undecided: deque[range] = field(default_factory=lambda: deque(maxlen=_UNDECIDED_STEPS_KEPT))
+
+
+class Churn:
+    def __init__(self, counts: Counts) -> None:
+        self._counts = counts
+        self._histories: dict[int, _History] = {}
+        self._sessions: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
+        self._traces: weakref.WeakKeyDictionary[Any, dict[int, int]] = weakref.WeakKeyDictionary()
+
+    def add_session(self, session: Any) -> None:
+        self._sessions[self._counts.sessions] = session
+
+    def replaced(self, path: int, line: SourceLine, kind: Kind, ops: int | None) -> tuple[Tally, bool]:
+        """A Graph, a Session or a model in a new graph was made. `ops` is None for all ops since the last one."""
+        counts = self._counts
+        history = self._histories.setdefault(path, _History(Tally(line, kind, strikes=1), ops=counts.ops))
+        tally = history.tally
+        if tally.steps and tally.last_run == counts.runs:
+            return tally, False
+        if tally.steps:
+            self._judge_previous(history)
+        if ops is None:
+            # A graph is filled after it is made. Take the first to be as large as those that follow.
+            ops = (counts.ops - history.ops) * (2 if tally.steps == 1 else 1)
+        tally.add_step(counts.runs, ops)
+        history.real_runs, history.sessions, history.ops = counts.real_runs, counts.sessions, counts.ops
+        history.thread = threading.current_thread()
+        return tally, tally.strikes >= limits.BRIEF_MODELS
+
+    def _judge_previous(self, history: _History) -> None:
+        use = self._counts.real_runs - history.real_runs
+        if use >= limits.BRIEF_USE:
+            history.tally.strikes = 1
+            history.undecided.clear()
+        elif use and history.thread is threading.current_thread():
+            history.tally.strikes += 1
+        else:
+            # This may be a pool of workers being set up, each with its own Session. It isn't once they are gone.
+            history.undecided.append(range(history.sessions, self._counts.sessions))
+            for numbers in [numbers for numbers in history.undecided if not any(map(self._is_open, numbers))]:
+                history.undecided.remove(numbers)
+                history.tally.strikes += 1
+
+    def _is_open(self, number: int) -> bool:
+        session = self._sessions.get(number)
+        return session is not None and not graph_facts.is_closed(session)
+
+    def traced(self, path: int, line: SourceLine, kind: Kind, function: object, ops: int) -> tuple[Tally, bool]:
+        counts = self._counts
+        history = self._histories.setdefault(path, _History(Tally(line, kind)))
+        tally = history.tally
+        if tally.steps and history.real_runs == counts.real_runs:
+            return tally, False
+        brief = counts.real_runs - history.real_runs < limits.BRIEF_USE
+        tally.strikes = tally.strikes + 1 if brief else 1
+        tally.add_step(counts.runs, ops)
+        history.real_runs = counts.real_runs
+        traces = {} if function is None else self._traces.setdefault(function, {})
+        traces[path] = traces.get(path, 0) + 1
+        return tally, tally.strikes >= limits.BRIEF_MODELS or traces[path] >= limits.USED_MODELS

@@ -1,0 +1,1 @@
+"""`graphrt run --watch`: records a run, and reports what grew."""

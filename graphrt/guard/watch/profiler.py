@@ -1,0 +1,179 @@
+"""Profiles the main thread with pyinstrument, in short windows.
+
+Left on, pyinstrument slows a loop of small runs by a third or more. Python lets only a thread itself switch its
+profiler, so the watching thread asks the interpreter to make that call in the main thread.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import sys
+import sysconfig
+import time
+from collections import Counter, deque
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, NamedTuple
+
+import pyinstrument
+
+WINDOW_SECONDS = 0.005
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+_HIDDEN = (_PACKAGE_FOLDER + os.sep, os.path.dirname(pyinstrument.__file__) + os.sep, "<thread>")
+_STANDARD_LIBRARY = (sysconfig.get_path("stdlib") + os.sep, "<built-in>", "<frozen ")
+_INSTALLED = (os.sep + "site-packages" + os.sep, os.sep + "dist-packages" + os.sep)
+
+
+class Function(NamedTuple):
+    name: str
+    file: str
+    line: int
+
+
+class Spot(NamedTuple):
+    """Where a sample fell: the innermost function of the user's, its line, and what that line was calling."""
+
+    function: Function
+    line: int
+    calling: str
+
+
+class _MainThreadCall:
+    """Runs between two bytecodes of the main thread, without a signal.
+
+    It goes in as PyObject_IsTrue(self). A ctypes callback would swallow a Ctrl-C that arrives during the call.
+    """
+
+    _add_pending = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.py_object)(
+        ("Py_AddPendingCall", ctypes.pythonapi)
+    )
+    _is_true = ctypes.cast(ctypes.pythonapi.PyObject_IsTrue, ctypes.c_void_p)
+
+    def __init__(self, action: Callable[[FrameType], None]) -> None:
+        self._action = action
+        self._queued = False
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # The interpreter's queue holds no reference.
+
+    def request(self) -> None:
+        if not self._queued:
+            self._queued = True
+            if self._add_pending(self._is_true, self):
+                self._queued = False
+
+    def __bool__(self) -> bool:
+        self._queued = False
+        interrupted = sys._getframe().f_back
+        if interrupted is not None:
+            self._action(interrupted)
+        return False
+
+
+class WindowedProfiler:
+    def __init__(self) -> None:
+        self._switch = _MainThreadCall(self._switch_in_main_thread)
+        self._profiler: Any = None
+        self._hook: object = None
+        self._started_at = 0.0
+        self._wanted = False
+        self._finished: deque[tuple[float, Any]] = deque()
+        self.given_way = False  # To a profiler of the script's own.
+        pyinstrument.stack_sampler.IGNORE_OVERHEAD_WARNING = True
+
+    def request(self, on: bool) -> None:
+        self._wanted = on
+        if on != (self._profiler is not None) and not self.given_way:
+            self._switch.request()
+
+    @property
+    def is_on(self) -> bool:
+        return self._profiler is not None
+
+    def stop_here(self) -> None:
+        """For the main thread: at exit, and in a forked child."""
+        self._wanted = False
+        self._switch_in_main_thread(sys._getframe())
+
+    def take(self, due: float, period: float) -> Counter[Spot] | None:
+        """Seconds by spot for the window that was due at `due`, or None if the main thread has not ended it yet.
+
+        A long call into C delays both ends of a window. So only time inside the planned windows counts, and
+        a late start is put down to the call that held it up. Otherwise long calls would be misjudged.
+        """
+        if not self._finished:
+            return None
+        started_at, session = self._finished.popleft()
+
+        def planned(moment: float) -> float:
+            periods, rest = divmod(max(moment - due, 0.0), period)
+            return periods * WINDOW_SECONDS + min(rest, WINDOW_SECONDS)
+
+        spots: Counter[Spot] = Counter()
+        moment = due
+        for stack, seconds in [(session.start_call_stack, started_at - due), *session.frame_records]:
+            weight = (planned(moment + seconds) - planned(moment)) * period / WINDOW_SECONDS
+            moment += seconds
+            spot = _spot(stack) if weight > 0 else None
+            if spot is not None:
+                spots[spot] += weight  # type: ignore[assignment]
+        return spots
+
+    def _switch_in_main_thread(self, frame: FrameType) -> None:
+        if self._wanted == self.is_on or _inside_pyinstrument(frame):
+            return  # Stopping it from within its own callback would free memory that is in use.
+        try:
+            if sys.getprofile() not in (None, self._hook):
+                self._profiler, self.given_way = None, True
+            elif self._wanted:
+                profiler = pyinstrument.Profiler(interval=0.001, async_mode="disabled")
+                profiler.start(caller_frame=frame, target_description="")
+                self._profiler, self._hook, self._started_at = profiler, sys.getprofile(), time.perf_counter()
+            else:
+                self._finished.append((self._started_at, self._profiler.stop()))
+                self._profiler = None
+        except RecursionError:
+            pass  # The script is near its limit, and must not be pushed over it. The request will come again.
+
+
+def _inside_pyinstrument(frame: FrameType | None) -> bool:
+    while frame is not None:
+        if frame.f_globals.get("__name__") == "pyinstrument.stack_sampler":
+            return True
+        frame = frame.f_back
+    return False
+
+
+class _Frame(NamedTuple):
+    function: Function
+    line: int
+    is_users: bool
+
+
+@functools.lru_cache(maxsize=4096)
+def _parse(frame_info: str) -> _Frame | None:
+    identifier, *attributes = frame_info.split("\x01")
+    name, file, first_line = identifier.split("\x00")
+    if file.startswith(_HIDDEN):
+        return None
+    details = {attribute[0]: attribute[1:] for attribute in attributes}
+    if "c" in details:
+        name = f"{details['c']}.{name}"
+    is_library = file.startswith(_STANDARD_LIBRARY) or any(folder in file for folder in _INSTALLED)
+    return _Frame(Function(name, file, int(first_line)), int(details.get("l", first_line)), not is_library)
+
+
+def _spot(stack: list[str]) -> Spot | None:
+    frames = [frame for frame in map(_parse, stack) if frame is not None]
+    if not frames:
+        return None
+    # With no code of the user's on the stack, as under `-m` with an installed package, any Python function will do.
+    candidates = [index for index, frame in enumerate(frames) if frame.is_users] or [
+        index for index, frame in enumerate(frames) if frame.function.file != "<built-in>"
+    ] or [0]
+    owner, below = frames[candidates[-1]], frames[candidates[-1] + 1:]
+    if not below:
+        return Spot(owner.function, owner.line, "")
+    called = below[0].function.name
+    deepest = next((frame.function.name for frame in reversed(below) if frame.function.file != "<built-in>"), called)
+    return Spot(owner.function, owner.line, called if deepest == called else f"{called} > {deepest}")
