@@ -35,7 +35,13 @@ def _restore_gym(gym: Any) -> None:
         )
     for part in (*_PARTS[convention.version], "envs.adapter", "envs.ids"):
         importlib.import_module(f"{__name__}.{part}").restore()
+    gym.wrappers.LazyFrames.__array__ = _frames_as_array
     gym.__version__ = gym.version.VERSION = convention.RELEASES.get(convention.version, gym.__version__)
+
+
+def _frames_as_array(frames: Any, dtype: Any = None, copy: Any = None) -> Any:
+    """NumPy 2 passes `copy`, and warns at each step if that is refused."""
+    return frames[:].astype(dtype or frames.dtype, copy=False)
 
 
 def _restore_family(package: Any) -> None:

@@ -151,11 +151,17 @@ def _restore_discrete() -> None:
             return spaces.MultiDiscrete(counts, self.dtype) if counts.ndim else spaces.Discrete(int(counts))
 
 
+def _one_hot(space: Any, x: Any) -> Any:
+    vector = np.zeros(space.n, np.float32)
+    vector[x - space.start if space.start else x] = 1  # A bool, as in Blackjack, sets all or nothing, as it did.
+    return vector
+
+
 def _restore_flattening() -> None:
     """Boxes and one-hot vectors were float32, and a MultiDiscrete kept its numbers instead of becoming one-hot."""
     many = spaces.MultiDiscrete
     spaces.flatten.register(spaces.Box, lambda space, x: np.array(x, dtype=np.float32).ravel())
-    spaces.flatten.register(spaces.Discrete, lambda space, x: np.eye(1, space.n, x - space.start, np.float32)[0])
+    spaces.flatten.register(spaces.Discrete, _one_hot)
     spaces.flatten.register(many, lambda space, x: np.array(x).ravel())
     spaces.flatdim.register(many, lambda space: space.nvec.size)
     spaces.unflatten.register(many, lambda space, x: np.reshape(x, space.shape))

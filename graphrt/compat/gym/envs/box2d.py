@@ -17,6 +17,7 @@ from graphrt.compat.gym.patching import after_init
 def restore(package: Any) -> None:
     _restore_variant(package, package.lunar_lander, "LunarLander", "continuous")
     _restore_variant(package, package.bipedal_walker, "BipedalWalker", "hardcore")
+    _observe_in_float64(package.BipedalWalker)
     _restore_first_lidar(package.bipedal_walker)
     _restore_car_racing(package.CarRacing)
 
@@ -45,6 +46,16 @@ def _publish(module: Any, cls: type) -> type:
     cls.__module__ = module.__name__
     setattr(module, cls.__name__, cls)
     return cls
+
+
+def _observe_in_float64(cls: Any) -> None:
+    narrow_step = cls.step
+
+    def step(self: Any, action: Any) -> Any:
+        observation, *rest = narrow_step(self, action)
+        return observation.astype(np.float64), *rest
+
+    cls.step = step
 
 
 class _FirstHitLidar(Box2D.b2RayCastCallback):

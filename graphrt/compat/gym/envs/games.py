@@ -102,8 +102,8 @@ class HotterColder(_HiddenNumber):
     bounds = 2000
 
     def _score(self, guess: float) -> tuple[float, bool]:
-        low, high = sorted((guess + self.bounds, self.number + self.bounds))
-        return np.float32((low / high) ** 2), False  # type: ignore[return-value]
+        low, high = sorted(np.array([guess + self.bounds, self.number + self.bounds], np.float32))
+        return np.square(low / high), False
 
 
 class KellyCoinflipEnv(Game):
