@@ -4,6 +4,9 @@ from setuptools import find_packages, setup
 
 EXTRAS = {
     "gymnasium": ["gymnasium>=0.29"],
+    "atari": ["ale-py>=0.10", "opencv-python-headless"],
+    "box2d": ["box2d>=2.3.10", "pygame"],
+    "render": ["imageio-ffmpeg", "pygame"],
 }
 EXTRAS["all"] = sorted({requirement for group in EXTRAS.values() for requirement in group})
 EXTRAS["dev"] = [
@@ -35,6 +38,7 @@ setup(
         "click>=8.1",
         "h5py",
         "matplotlib",
+        "pillow>=9.1",
         "psutil",
         "pyinstrument>=5,<6",
         "rich",
