@@ -15,7 +15,11 @@ EXTRAS["dev"] = [
     "mypy",
     "pytest>=8",
     "pytest-xdist",
+    "pandas",
+    "pyyaml",
     "ruff",
+    "scikit-learn",
+    "scipy",
 ]
 
 setup(
@@ -39,6 +43,7 @@ setup(
         "h5py",
         "matplotlib",
         "pillow>=9.1",
+        "packaging",
         "psutil",
         "pyinstrument>=5,<6",
         "rich",

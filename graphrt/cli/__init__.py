@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from graphrt.cli.doctor import doctor
 from graphrt.cli.run import run
 from graphrt.errors import GraphrtError
 
@@ -25,3 +26,4 @@ def main() -> None:
 
 
 main.add_command(run)
+main.add_command(doctor)

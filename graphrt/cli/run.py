@@ -8,20 +8,27 @@ from typing import Any
 import click
 
 from graphrt.cli import guard_options
-from graphrt.compat import GYM_VERSIONS, TF_VERSIONS, runner, startup
+from graphrt.compat import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, runner, startup
+
+tf_option = click.option(
+    "--tf", type=click.Choice([str(version) for version in TF_VERSIONS]), default="1", show_default=True,
+    help="1 gives TensorFlow 1.15's API; 2 leaves TensorFlow alone.",
+)
+gym_option = click.option(
+    "--gym", type=click.Choice(GYM_VERSIONS), default="0.15", show_default=True,
+    help="The gym the script was written for; 0.15 covers 0.9 to 0.21.",
+)
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option("-m", "as_module", is_flag=True, help="SCRIPT is a module's name, as in `python -m`.")
 @click.option("-c", "as_code", is_flag=True, help="SCRIPT is Python code, as in `python -c`.")
 @click.option("-u", "unbuffered", is_flag=True, help="Do not buffer output, as in `python -u`.")
+@tf_option
+@gym_option
 @click.option(
-    "--tf", type=click.Choice([str(version) for version in TF_VERSIONS]), default="1", show_default=True,
-    help="1 gives TensorFlow 1.15's API; 2 leaves TensorFlow alone.",
-)
-@click.option(
-    "--gym", type=click.Choice(GYM_VERSIONS), default="0.15", show_default=True,
-    help="The gym the script was written for; 0.15 covers 0.9 to 0.21.",
+    "--numpy", type=click.Choice([str(version) for version in NUMPY_VERSIONS]), default="1", show_default=True,
+    help="1 gives NumPy 1's arithmetic and indexing; 2 leaves its operators alone.",
 )
 @guard_options.add_to
 @click.argument("script")
@@ -34,13 +41,14 @@ def run(
     unbuffered: bool,
     tf: str,
     gym: str,
+    numpy: str,
     **guard: Any,
 ) -> None:
     """Run a TensorFlow 1 or old gym program, unmodified.
 
     Options go before SCRIPT. Everything after it belongs to the script.
     """
-    calls = [startup.legacy(int(tf), gym)]
+    calls = [startup.legacy(int(tf), gym, int(numpy))]
     calls += guard_options.calls(**guard)
     runner.run([*(["-u"] if unbuffered else []), *_program(script, as_module, as_code), *args], calls)
 

@@ -39,6 +39,14 @@ def called_by_old_code() -> bool:
         return False
 
 
+def imported_by_old_code() -> bool:
+    """Whether the import in progress, for which a finder asks, was begun by old code."""
+    frame = sys._getframe(2)
+    while frame.f_back is not None and "importlib" in frame.f_code.co_filename:
+        frame = frame.f_back
+    return IS_OLD[frame.f_code.co_filename]
+
+
 @functools.cache
 def _is_modern_package(folder: str, package: str) -> bool:
     try:

@@ -11,6 +11,8 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from graphrt.compat.callers import imported_by_old_code
+
 _callbacks: dict[str, list[Callable[[Any], object]]] = {}
 _contexts: dict[str, list[Callable[[], contextlib.AbstractContextManager[Any]]]] = {}
 _factories: dict[str, Callable[[], Any]] = {}
@@ -40,7 +42,7 @@ def provide(name: str, factory: Callable[[], Any]) -> None:
 
 
 def provide_if_missing(name: str, factory: Callable[[], Any]) -> None:
-    """As `provide`, but an installed module wins."""
+    """As `provide`, but an installed module wins, and a modern library that looks for it finds none."""
     _fallbacks[name] = factory
     _open_parent(name)
 
@@ -158,6 +160,6 @@ class _Finder:
                 if spec.loader is not None:
                     spec.loader = _WatchingLoader(spec)  # type: ignore[assignment]
                 return spec
-        if name in _fallbacks:
+        if name in _fallbacks and imported_by_old_code():
             return ModuleSpec(name, _SupplyingLoader(_fallbacks[name]))  # type: ignore[arg-type]
         return None

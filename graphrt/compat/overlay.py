@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from graphrt.compat import hooks, names
-from graphrt.compat.callers import IS_OLD
+from graphrt.compat.callers import IS_OLD, called_by_old_code
 
 _ABSENT = object()
 
@@ -73,3 +73,33 @@ def restore_modules(rows: Iterable[names.Moved]) -> None:
     for row in rows:
         names.record([row])
         hooks.provide_if_missing(row.old, row.resolve)
+
+
+def restore_members(rows: Iterable[names.Moved]) -> None:
+    """As `restore`, for methods and properties: each old name is "module.Class.member"."""
+    for row in rows:
+        names.record([row])
+        hooks.after_import(row.old.rsplit(".", 2)[0], functools.partial(_overlay_member, row=row))
+
+
+def _overlay_member(module: ModuleType, row: names.Moved) -> None:
+    _, class_name, name = row.old.rsplit(".", 2)
+    cls = getattr(module, class_name)
+    original = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), _ABSENT)
+    setattr(cls, name, _Member(name, original, functools.cache(row.resolve)))
+
+
+class _Member:
+    def __init__(self, name: str, original: Any, resolve: Callable[[], Any]) -> None:
+        self._name = name
+        self._original = original
+        self._resolve = resolve
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        if called_by_old_code():
+            return self._resolve().__get__(instance, owner)
+        if self._original is _ABSENT:
+            if instance is None:
+                return self  # Libraries fetch every name in dir(cls).
+            raise AttributeError(f"{owner.__name__!r} object has no attribute {self._name!r}")
+        return self._original.__get__(instance, owner)

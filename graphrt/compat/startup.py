@@ -30,8 +30,8 @@ class Startup(NamedTuple):
     inherit: bool = True  # Also make the call in new child interpreters. (A fork copies the process in any case.)
 
 
-def legacy(tf: int, gym: str) -> Startup:
-    return Startup("graphrt.compat:enable_legacy", {"tf": tf, "gym": gym})
+def legacy(tf: int, gym: str, numpy: int = 1) -> Startup:
+    return Startup("graphrt.compat:enable_legacy", {"tf": tf, "gym": gym, "numpy": numpy})
 
 
 def environment(calls: Iterable[Startup], base: Mapping[str, str]) -> dict[str, str]:

@@ -57,7 +57,8 @@ def _constructor(real: _Function) -> _Function:
             dtype = args[1] if len(args) > 1 else kwargs.get("dtype")
             if args and isinstance(error, OverflowError) and "out of bounds" in str(error):
                 return real(np.asarray(args[0]).astype(dtype), *args[1:], **kwargs)
-            if args and ragged.was_accepted(error) and (dtype is None or np.dtype(dtype) == object):
+            is_ragged = args and ragged.was_accepted(error) and ragged.is_sequence(args[0])
+            if is_ragged and (dtype is None or np.dtype(dtype) == object):
                 return real(ragged.object_array(args[0]), *args[1:], **kwargs)
             raise
 

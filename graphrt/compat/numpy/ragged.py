@@ -18,7 +18,7 @@ def was_accepted(error: Exception) -> bool:
 
 def as_array(value: Any) -> Any:
     """An object array if `value` is a sequence that NumPy now refuses; otherwise `value` itself."""
-    if _is_sequence(value):
+    if is_sequence(value):
         try:
             np.asarray(value)
         except ERRORS as error:
@@ -30,13 +30,13 @@ def as_array(value: Any) -> Any:
 def object_array(value: Any) -> np.ndarray:
     """Has as many dimensions as all the items agree on."""
     shape, items = [], [value]
-    while items and all(map(_is_sequence, items)) and len({len(item) for item in items}) == 1:
+    while items and all(map(is_sequence, items)) and len({len(item) for item in items}) == 1:
         shape.append(len(items[0]))
         items = [child for item in items for child in item]
     return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
 
 
-def _is_sequence(value: Any) -> bool:
+def is_sequence(value: Any) -> bool:
     if isinstance(value, np.ndarray):
         return value.ndim > 0
     if isinstance(value, str | bytes | Mapping) or not hasattr(value, "__getitem__"):

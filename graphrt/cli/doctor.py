@@ -1,0 +1,69 @@
+"""`graphrt doctor`."""
+
+from __future__ import annotations
+
+import platform
+from pathlib import Path
+
+import click
+
+from graphrt.cli.run import gym_option, tf_option
+from graphrt.compat import startup
+
+_PLACES_SHOWN = 3
+
+
+@click.command()
+@tf_option
+@gym_option
+@click.argument("path", required=False, type=click.Path(exists=True, path_type=Path))
+def doctor(path: Path | None, tf: str, gym: str) -> None:
+    """Check the installation, and list the old names in PATH that graphrt lacks.
+
+    PATH is a script, a notebook or a folder. None of it is run. The exit status is 1 if anything is wrong.
+    """
+    from graphrt.compat.audit import installation, probe
+    from graphrt.compat.audit.project import Project
+
+    project = Project(path) if path else None
+    if project and not project.files:
+        raise click.UsageError(f"There is no .py or .ipynb file in {path}.")
+
+    packages = installation.packages()
+    _check(f"Python {platform.python_version()}", None)
+    for package in packages:
+        _check(f"{package.name} {package.version or 'is missing'}", package.problem)
+    questions = [("program", title) for title in probe.PROGRAMS]
+    questions += dict.fromkeys((use.kind, use.name) for use in project.to_probe) if project else ()
+    failures = probe.failures(questions, startup.legacy(int(tf), gym))
+    for title in probe.PROGRAMS:
+        _check(title, failures.get(("program", title), (None, None))[1])
+
+    places: dict[tuple[str, str], list[str]] = {}
+    if project:
+        for subject, advice, place in project.findings:
+            places.setdefault((subject, advice), []).append(place)
+        for use in project.to_probe:
+            if (use.kind, use.name) in failures:
+                places.setdefault(failures[use.kind, use.name], []).append(use.place)
+        _report(len(project.files), places)
+    if places or failures or any(package.problem for package in packages):
+        raise SystemExit(1)
+
+
+def _check(title: str, problem: str | None) -> None:
+    mark = click.style("FAIL", fg="red") if problem else click.style("ok  ", fg="green")
+    click.echo(f"{mark} {title}" + (f": {problem}" if problem else ""))
+
+
+def _report(file_count: int, places: dict[tuple[str, str], list[str]]) -> None:
+    files = f"{file_count} file{'s' * (file_count != 1)}"
+    found = f"{len(places)} problem{'s' * (len(places) != 1)}" if places else "Nothing is missing"
+    click.echo(f"\n{found} in {files}.")
+    for (subject, advice), everywhere in sorted(places.items()):
+        click.echo(f"\n{click.style(subject, bold=True)}: {advice}")
+        distinct = list(dict.fromkeys(everywhere))
+        for place in distinct[:_PLACES_SHOWN]:
+            click.echo(f"  {place}")
+        if len(distinct) > _PLACES_SHOWN:
+            click.echo(f"  and {len(distinct) - _PLACES_SHOWN} more")

@@ -1,0 +1,45 @@
+"""Arguments that `random` took in 3.7 and now refuses. They draw the numbers that they drew then."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Set
+from typing import Any
+
+
+def patch(random: Any) -> None:
+    """Changes only calls that would fail, so modern libraries need not be told apart."""
+    real = {name: getattr(random.Random, name) for name in ("seed", "sample", "shuffle", "randrange")}
+
+    def seed(self: Any, a: Any = None, version: int = 2) -> None:
+        if not (a is None or isinstance(a, int | float | str | bytes | bytearray)):
+            a = hash(a) % 2**64
+        real["seed"](self, a, version)
+
+    def sample(self: Any, population: Any, k: int, **kwargs: Any) -> list[Any]:
+        return real["sample"](self, tuple(population) if isinstance(population, Set) else population, k, **kwargs)
+
+    def shuffle(self: Any, x: Any, random: Callable[[], float] | None = None) -> None:
+        if random is None:
+            return real["shuffle"](self, x)
+        for last in range(len(x) - 1, 0, -1):
+            chosen = int(random() * (last + 1))
+            x[last], x[chosen] = x[chosen], x[last]
+
+    def randrange(self: Any, *args: Any, **kwargs: Any) -> int:
+        try:
+            return real["randrange"](self, *args, **kwargs)
+        except TypeError:
+            return real["randrange"](self, *map(_whole, args), **kwargs)
+
+    def randint(self: Any, a: Any, b: Any) -> int:
+        return self.randrange(a, b + 1)
+
+    for method in (seed, sample, shuffle, randrange, randint):
+        name = method.__name__
+        setattr(random.Random, name, functools.wraps(getattr(random.Random, name))(method))
+        setattr(random, name, getattr(random._inst, name))
+
+
+def _whole(number: Any) -> Any:
+    return int(number) if isinstance(number, float) and number.is_integer() else number

@@ -1,0 +1,43 @@
+"""Functions that the standard library removed, or made stricter."""
+
+from __future__ import annotations
+
+import html
+import inspect
+import json
+import os
+import time
+from typing import Any, NamedTuple
+
+# CPU time on Unix, wall time on Windows.
+clock = time.perf_counter if os.name == "nt" else time.process_time
+
+
+class ArgSpec(NamedTuple):
+    args: list[str]
+    varargs: str | None
+    keywords: str | None
+    defaults: tuple[Any, ...] | None
+
+
+def getargspec(func: Any) -> ArgSpec:
+    # 3.7 refused annotations, which the libraries that old code inspects have gained since.
+    return ArgSpec(*inspect.getfullargspec(func)[:4])
+
+
+def escape(s: str, quote: bool = False) -> str:
+    escaped = html.escape(s, quote=False)
+    return escaped.replace('"', "&quot;") if quote else escaped
+
+
+def gcd(a: Any, b: Any) -> Any:
+    """Unlike math.gcd, takes fractions and floats, and has the sign of b."""
+    return gcd(b, a % b) if b else a
+
+
+def load(fp: Any, *, encoding: str | None = None, **kwargs: Any) -> Any:
+    return json.load(fp, **kwargs)
+
+
+def loads(s: Any, *, encoding: str | None = None, **kwargs: Any) -> Any:
+    return json.loads(s, **kwargs)

@@ -1,0 +1,61 @@
+"""Uncaught errors print without graphrt's frames (PYTHONDEVMODE=1 keeps them), and Python 2 code is called that."""
+
+from __future__ import annotations
+
+import os
+import sys
+from types import TracebackType
+from typing import Any
+
+from graphrt.compat import hooks
+
+_OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+
+
+def install() -> None:
+    report = sys.excepthook
+
+    def excepthook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+        from graphrt.compat import python2
+
+        _hide_our_frames(error, set())
+        report(kind, error, _without_our_frames(traceback))
+        if python2.explains(error):
+            print(f"graphrt: {python2.ADVICE}", file=sys.stderr)
+
+    sys.excepthook = excepthook
+    hooks.after_import("threading", _cover_threads)
+
+
+def _cover_threads(threading: Any) -> None:
+    report = threading.excepthook
+
+    def excepthook(args: Any) -> None:
+        _hide_our_frames(args.exc_value, set())
+        report(args)
+
+    threading.excepthook = excepthook
+
+
+def _hide_our_frames(error: BaseException | None, seen: set[int]) -> None:
+    if error is not None and id(error) not in seen:
+        seen.add(id(error))
+        error.__traceback__ = _without_our_frames(error.__traceback__)
+        _hide_our_frames(error.__cause__, seen)
+        _hide_our_frames(error.__context__, seen)
+
+
+def _without_our_frames(traceback: TracebackType | None) -> TracebackType | None:
+    entries = []
+    entry = traceback
+    while entry is not None:
+        entries.append((entry.tb_frame.f_code.co_filename, entry))
+        entry = entry.tb_next
+    if sys.flags.dev_mode or not any(file.startswith(_OURS) for file, _ in entries):
+        return traceback
+    kept = None
+    for file, entry in reversed(entries):
+        # Python hides the import machinery too, but not where a hook of ours interrupts it.
+        if not file.startswith((_OURS, "<frozen importlib")):
+            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return kept
