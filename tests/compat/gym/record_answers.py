@@ -179,7 +179,7 @@ PROBES_0_15 = {
     "Acrobot-v1": partial(episodes, "Acrobot-v1", 520),
     "CartPole balanced": partial(episodes, "CartPole-v1", 510, balance),
     "MountainCar to the flag": partial(episodes, "MountainCar-v0", 400, lambda seen: 2 * int(seen[1] > 0)),
-    "MountainCarContinuous to the flag": partial(episodes, "MountainCarContinuous-v0", 300, lambda seen: seen[1:] * 900),
+    "Continuous car to the flag": partial(episodes, "MountainCarContinuous-v0", 300, lambda seen: seen[1:] * 900),
     "Pendulum at full speed": partial(episodes, "Pendulum-v0", 200, lambda seen: [np.sign(seen[2]) * 3]),
     "Copy mastered": partial(episodes, "Copy-v0", 200, lambda seen: (1, 1, seen)),
     **{f"{id} as text": partial(text_frames, id) for id in ("FrozenLake-v0", "Taxi-v3")},
@@ -263,7 +263,8 @@ def shared_space_stream():
 
     prng.seed(5)
     pairs = spaces.MultiDiscrete([[0, 4], [-2, 1]])
-    return [spaces.Discrete(50).sample(), pairs.sample(), pairs.sample(), pairs.contains([4, -2]), pairs.contains([5, 0])]
+    samples = [spaces.Discrete(50).sample(), pairs.sample(), pairs.sample()]
+    return samples, pairs.contains([4, -2]), pairs.contains([5, 0])
 
 
 PROBES_0_9 = {"underscore style": underscore_style, "shared space stream": shared_space_stream}
@@ -305,7 +306,7 @@ PROBES_0_25 = {
     "new step": partial(steps_0_25, new_step_api=True),
     "a plain wrapper goes back to four values": partial(steps_0_25, gym.Wrapper, new_step_api=True),
     "FrameStack": partial(steps_0_25, lambda env: wrappers.FrameStack(env, 2)),
-    "new FrameStack": partial(steps_0_25, lambda env: wrappers.FrameStack(env, 2, new_step_api=True), new_step_api=True),
+    "new stack": partial(steps_0_25, lambda env: wrappers.FrameStack(env, 2, new_step_api=True), new_step_api=True),
     "NormalizeObservation": partial(steps_0_25, lambda env: wrappers.NormalizeObservation(env)),
     "NormalizeReward": partial(steps_0_25, lambda env: wrappers.NormalizeReward(env)),
     "RecordEpisodeStatistics": partial(steps_0_25, lambda env: wrappers.RecordEpisodeStatistics(env)),
@@ -318,7 +319,7 @@ PROBES_0_25 = {
 PROBES = {"0.15": PROBES_0_15, "0.12": PROBES_0_12, "0.9": PROBES_0_9, "0.25": PROBES_0_25}
 
 if __name__ == "__main__":
-    probes = PROBES[os.path.basename(sys.argv[1])[len("gym-"):-len(".json")]]
-    lines = [f"{json.dumps(name)}:{json.dumps(plain(probe()), separators=(',', ':'))}" for name, probe in probes.items()]
+    probes = PROBES[os.path.basename(sys.argv[1])[len("gym-"):-len(".json")]].items()
+    lines = [f"{json.dumps(name)}:{json.dumps(plain(probe()), separators=(',', ':'))}" for name, probe in probes]
     with open(sys.argv[1], "w") as file:
         file.write("{\n" + ",\n".join(lines) + "\n}\n")

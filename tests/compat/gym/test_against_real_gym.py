@@ -30,10 +30,14 @@ def leaves(value, path=""):
     return {where: leaf for key, part in parts for where, leaf in leaves(part, f"{path}/{key}").items()}
 
 
-@pytest.mark.parametrize(("release", "probe"), [(release, probe) for release in RECORDED for probe in RECORDED[release]])
+@pytest.mark.parametrize(("release", "probe"), [(name, probe) for name in RECORDED for probe in RECORDED[name]])
 def test_same_answer_as_the_real_release(release, probe):
     found = answers(release)
     if isinstance(found, str):
         pytest.fail(found[-2000:], pytrace=False)
     tolerance = 1e-6 if "BipedalWalker" in probe else 1e-9  # gym 0.26 rounds its observations to float32.
-    assert leaves(found[probe]) == pytest.approx(leaves(RECORDED[release][probe]), rel=tolerance, abs=1e-12)
+    expected = {
+        where: pytest.approx(leaf, rel=tolerance, abs=1e-12) if isinstance(leaf, float) else leaf
+        for where, leaf in leaves(RECORDED[release][probe]).items()
+    }
+    assert leaves(found[probe]) == expected

@@ -118,6 +118,7 @@ def _restore_classic() -> None:
 
     for cls in (gym.Env, gym.Wrapper, gym.ObservationWrapper, gym.RewardWrapper, gym.ActionWrapper):
         underscore.offer(cls)
+    del gym.Env._seed, gym.Env._step  # Nothing to inherit, and later envs use these names for numbers.
 
 
 def _restore_0_25() -> None:

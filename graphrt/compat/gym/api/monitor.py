@@ -51,7 +51,8 @@ class Monitor(gym.Wrapper):
         super().__init__(env)
         if video_callable not in (None, False) and not callable(video_callable):
             raise gym.error.Error(f"video_callable must be a function, None or False, not {video_callable!r}.")
-        self.video_callable = capped_cubic_video_schedule if video_callable is None else video_callable or disable_videos
+        default = capped_cubic_video_schedule if video_callable is None else disable_videos
+        self.video_callable = video_callable or default
         self.directory = os.path.abspath(directory)
         self.write_upon_reset = write_upon_reset
         self.episode_id = 0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from inspect import signature
 from types import CodeType
 from typing import Any
 
@@ -53,10 +54,15 @@ def _is_hook(cls: type, name: str) -> bool:
     inherited = _owner(cls, name)
     if inherited is None or _overrides(cls, name) or not _overrides(cls, private):
         return False
-    if not callable(getattr(cls, private)):
+    method = getattr(cls, private)
+    if not callable(method) or (name == "render" and not _takes_close(method)):
         return False
     # gym.Env's own methods do nothing, so the underscore one is all there is. Elsewhere it may be a helper.
     return inherited.__name__ == "Env" or not _is_helper(cls, private)
+
+
+def _takes_close(method: Any) -> bool:
+    return any(one.name == "close" or one.kind is one.VAR_KEYWORD for one in signature(method).parameters.values())
 
 
 def _is_helper(cls: type, private: str) -> bool:
@@ -89,6 +95,6 @@ def _render(self: Any, mode: str = "human", close: bool = False) -> Any:
 
 
 def _close(self: Any) -> Any:
-    if _overrides(type(self), "_render") and self.unwrapped is self:
+    if type(self).render is _render and self.unwrapped is self:
         self._render(mode="human", close=True)
     return self._close()

@@ -59,7 +59,8 @@ def _one_seed_each(envs: Any, seeds: Any) -> list[Any]:
 
 def _reset_options(envs: Any, seed: Any, return_info: bool, options: Any) -> list[dict[str, Any]]:
     """Only what the caller asked for, since an old env's reset() takes nothing."""
-    wanted = ({"seed": one, "return_info": return_info or None, "options": options} for one in _one_seed_each(envs, seed))
+    shared = {"return_info": return_info or None, "options": options}
+    wanted = ({"seed": one, **shared} for one in _one_seed_each(envs, seed))
     return [{name: value for name, value in one.items() if value is not None} for one in wanted]
 
 
@@ -191,7 +192,7 @@ def _restore_async() -> None:
             _send(self, "reset", _reset_options(self, seed, return_info, options))
             self._state = AsyncState.WAITING_RESET
 
-        def reset_wait(self, timeout: Any = None, seed: Any = None, return_info: bool = False, options: Any = None) -> Any:
+        def reset_wait(self, timeout: Any = None, *, return_info: bool = False, **already_sent: Any) -> Any:
             return _batch_reset(self, _receive(self, "reset", AsyncState.WAITING_RESET, timeout), return_info)
 
         def step_wait(self, timeout: float | None = None) -> Any:

@@ -49,8 +49,8 @@ def adapt(cls: Any) -> Any:
             cls.render = _quiet_without_display(cls.render)
         return cls
     if "metadata" in own:
-        modes = cls.metadata["render_modes"]
-        cls.metadata = {**cls.metadata, "render.modes": modes, "video.frames_per_second": cls.metadata.get("render_fps")}
+        modes, rate = cls.metadata.get("render_modes", []), cls.metadata.get("render_fps", 30)
+        cls.metadata = {**cls.metadata, "render.modes": modes, "video.frames_per_second": rate}
     if "reset" in own:
         cls.reset = _returning_observation(cls.reset)
     if "render" in own:
@@ -118,7 +118,7 @@ def _adapt_rendering(cls: Any) -> None:
     new_render, new_close = cls.render, cls.close
     has_own_window = cls.__module__.startswith("gym.envs.mujoco")
     uses_pygame = cls.__module__.startswith("gym.") and not has_own_window
-    prints = convention.is_classic() and "ansi" in cls.metadata["render_modes"]
+    prints = convention.is_classic() and "ansi" in cls.metadata.get("render_modes", ())
 
     def draw(env: Any, mode: str) -> Any:
         if mode != "ansi" and uses_pygame:
@@ -139,7 +139,7 @@ def _adapt_rendering(cls: Any) -> None:
         if mode in ("human", None):
             mode = self.render_mode or "human"
         mode = str(mode).removeprefix("single_")
-        if mode != "human" and mode in cls.metadata["render_modes"]:
+        if mode != "human" and mode in cls.metadata.get("render_modes", self.metadata.get("render_modes", ())):
             return draw(self, mode)
         if prints:
             return print(draw(self, "ansi"), end="")

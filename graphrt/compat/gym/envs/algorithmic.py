@@ -21,6 +21,7 @@ class AlgorithmicEnv(Game):
     last = 10  # How many episodes in a row must be that good.
 
     def __init__(self, base: int = 10, chars: bool = False, starting_min_length: int = 2) -> None:
+        super().__init__()
         self.base, self.min_length = base, starting_min_length
         self.charmap = [chr(ord("A") + symbol) if chars else str(symbol) for symbol in range(base)] + [" "]
         self.action_space = Tuple([Discrete(len(self.MOVEMENTS)), Discrete(2), Discrete(base)])

@@ -16,19 +16,21 @@ def categorical_sample(prob_n: Any, np_random: Any) -> Any:
     return np.argmax(np_random.random_sample() < np.cumsum(prob_n))
 
 
+def _start(env: Any) -> Any:
+    env.s, env.lastaction = categorical_sample(env.isd, env.np_random), None
+    return env.s
+
+
 class DiscreteEnv(gym.Env):
     """P[state][action] lists (probability, next state, reward, done). isd gives each state's chance of being first."""
+
+    s: Any
 
     def __init__(self, nS: int, nA: int, P: Any, isd: Any) -> None:
         self.nS, self.nA, self.P, self.isd = nS, nA, P, isd
         self.observation_space, self.action_space = gym.spaces.Discrete(nS), gym.spaces.Discrete(nA)
         self.seed()
-        self._start()
-
-    def _start(self) -> Any:
-        self.lastaction: Any = None
-        self.s = categorical_sample(self.isd, self.np_random)
-        return self.s
+        _start(self)
 
     seed = adapter.seed
     reset = resetting(_start)

@@ -14,6 +14,9 @@ from graphrt.compat.gym.envs import adapter
 class Game(gym.Env):
     seed = adapter.seed
 
+    def __init__(self) -> None:
+        self.seed()
+
     def _check(self, action: Any) -> None:
         assert self.action_space.contains(action), f"{action!r} is not in {self.action_space}."
 
@@ -22,6 +25,7 @@ class NChainEnv(Game):
     """Action 0 walks towards a large reward at the end of a chain. Action 1 returns to the start for a small one."""
 
     def __init__(self, n: int = 5, slip: float = 0.2, small: float = 2, large: float = 10) -> None:
+        super().__init__()
         self.n, self.slip, self.small, self.large = n, slip, small, large
         self.observation_space, self.action_space = Discrete(n), Discrete(2)
         self.state = 0
@@ -45,6 +49,7 @@ class RouletteEnv(Game):
     """Bet on zero, on odd or on even by naming such a number. The last action leaves the table."""
 
     def __init__(self, spots: int = 37) -> None:
+        super().__init__()
         self.n = spots + 1
         self.observation_space, self.action_space = Discrete(1), Discrete(self.n)
 
@@ -69,6 +74,7 @@ class _HiddenNumber(Game):
     bounds: int
 
     def __init__(self) -> None:
+        super().__init__()
         self.observation_space, self.action_space = Discrete(4), Box(-self.bounds, self.bounds, (1,))
         self.reset()
 
@@ -114,6 +120,7 @@ class KellyCoinflipEnv(Game):
     def __init__(
         self, initial_wealth: float = 25.0, edge: float = 0.6, max_wealth: float = 250.0, max_rounds: int = 300
     ) -> None:
+        super().__init__()
         self.initial_wealth = initial_wealth
         self._set_table(edge, max_wealth, max_rounds)
         self.observation_space = Tuple((Box(0, max_wealth, (1,)), Discrete(max_rounds + 1)))
@@ -151,6 +158,7 @@ class KellyCoinflipGeneralizedEnv(KellyCoinflipEnv):
         max_wealth_alpha: float = 5.0, max_wealth_m: float = 200.0, max_rounds_mean: float = 300.0,
         max_rounds_sd: float = 25.0, reseed: bool = True,
     ) -> None:
+        self.seed()
         self.initial_wealth = float(initial_wealth)
         self._coin_prior = (edge_prior_alpha, edge_prior_beta)
         self._cap_prior = (max_wealth_alpha, max_wealth_m)

@@ -105,8 +105,8 @@ def _register_atari() -> None:
             ("Deterministic", skip, 100_000),
             ("NoFrameskip", 1, skip * 100_000),
         ):
-            sticky = 0.0 if version else 0.25
-            _add_atari(f"{{}}{flavour}-v{version}", game, ram, limit, frameskip=frameskip, repeat_action_probability=sticky)
+            settings = {"frameskip": frameskip, "repeat_action_probability": 0.0 if version else 0.25}
+            _add_atari(f"{{}}{flavour}-v{version}", game, ram, limit, **settings)
     for game, ram in itertools.product(_installed_games(), (False, True)):
         _add_atari("ALE/{}-v5", game, ram, _HALF_AN_HOUR // 4, frameskip=4, repeat_action_probability=0.25)
 

@@ -47,9 +47,10 @@ class _Pen(NamedTuple):
                 draw.line([start, end], self.color, width)
                 continue
             # Each bit of the stipple says whether one pixel in sixteen is drawn.
+            reach = (width - 1) / 2
             for index, (x, y) in enumerate(np.linspace(start, end, int(math.dist(start, end)) + 1)):
                 if self.stipple >> index % 16 & 1:
-                    draw.rectangle([x - (width - 1) / 2, y - (width - 1) / 2, x + (width - 1) / 2, y + (width - 1) / 2], self.color)
+                    draw.rectangle([x - reach, y - reach, x + reach, y + reach], self.color)
 
 
 class Attr:

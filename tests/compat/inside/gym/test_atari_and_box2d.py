@@ -1,0 +1,64 @@
+import pickle
+
+import gym
+import numpy as np
+import pytest
+
+
+@pytest.fixture(scope="module")
+def breakout():
+    return gym.make("BreakoutNoFrameskip-v4")
+
+
+def test_a_restored_state_replays(breakout):
+    breakout.reset()
+    state = breakout.unwrapped.clone_full_state()
+    first = [breakout.step(1 + step % 3)[0] for step in range(40)]
+    breakout.unwrapped.restore_full_state(state)
+    assert isinstance(state, np.ndarray) and not np.array_equal(first[0], first[-1])
+    assert np.array_equal(first[-1], [breakout.step(np.array([1 + step % 3]))[0] for step in range(40)][-1])
+
+
+def test_preprocessing_ends_an_episode_on_a_lost_life(breakout):
+    env = gym.wrappers.AtariPreprocessing(breakout, terminal_on_life_loss=True)
+    assert env.reset().shape == (84, 84)
+    while not env.step(1)[2]:
+        pass
+    assert breakout.unwrapped.ale.lives() == 4
+
+
+def test_atari_py_itself():
+    import atari_py
+
+    ale = atari_py.ALEInterface()
+    ale.setInt(b"random_seed", 1)
+    ale.loadROM(atari_py.get_game_path("pong").encode())
+    ale.act(ale.getMinimalActionSet()[0])
+    screen = np.zeros((210, 160, 1), np.uint8)
+    assert ale.getScreenGrayscale(screen) is screen and screen.any()
+
+
+def test_gymnasium_keeps_its_own_conventions():
+    import ale_py  # noqa: F401
+    import gymnasium
+
+    for id in ("CartPole-v1", "ALE/Pong-v5"):
+        env = gymnasium.make(id)
+        observation, info = env.reset(seed=0)
+        assert len(env.step(0)) == 5 and isinstance(env.unwrapped.np_random, np.random.Generator)
+        assert not hasattr(env.unwrapped, "seed")
+
+
+def test_box2d_variants_are_subclasses_that_pickle():
+    from gym.envs.box2d import LunarLanderContinuous
+
+    assert pickle.loads(pickle.dumps(LunarLanderContinuous())).action_space.shape == (2,)
+
+
+def test_car_racing_v0_needs_no_display():
+    env = gym.make("CarRacing-v0", verbose=0)
+    assert env.reset().shape == (96, 96, 3)
+    env.viewer.window.dispatch_events()
+    observation, reward, done, info = env.step([0, 1, 0])
+    assert observation.std() > 0 and reward > 0 and not done
+    assert np.array_equal(env.render("state_pixels").shape, (96, 96, 3))
