@@ -6,6 +6,7 @@ EXTRAS = {
     "gymnasium": ["gymnasium>=0.29"],
     "atari": ["ale-py>=0.10", "opencv-python-headless"],
     "box2d": ["box2d>=2.3.10", "pygame"],
+    "mujoco": ["gymnasium>=1.0", "imageio", "mujoco>=3"],
     "render": ["imageio-ffmpeg", "pygame"],
 }
 EXTRAS["all"] = sorted({requirement for group in EXTRAS.values() for requirement in group})
