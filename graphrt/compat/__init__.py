@@ -41,8 +41,9 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1) -> None:
 
     from graphrt.compat import startup
 
-    for area in ("tracebacks", "python", "libraries"):
-        _install(area)
+    _install("tracebacks", tf, gym)
+    _install("python")
+    _install("libraries")
     _install("numpy", numpy == 1)
     if tf == 1:
         _install("tf1")

@@ -23,7 +23,7 @@ class _Overlaid(ModuleType):
 
 def overlay(module: ModuleType, name: str, resolve: Callable[[], Any]) -> None:
     """Make `module.name` give resolve(), called once, to old code. A value that someone assigns later wins."""
-    if type(module).__dict__.get("_overlaid_module") != module.__name__:
+    if vars(type(module)).get("_overlaid_module") != module.__name__:
         bases = (_Overlaid,) if type(module) is ModuleType else (_Overlaid, type(module))
         module.__class__ = type("module", bases, {"_overlaid_module": module.__name__})
     namespace = vars(module)
@@ -84,7 +84,9 @@ def restore_members(rows: Iterable[names.Moved]) -> None:
 
 def _overlay_member(module: ModuleType, row: names.Moved) -> None:
     _, class_name, name = row.old.rsplit(".", 2)
-    cls = getattr(module, class_name)
+    cls = getattr(module, class_name, None)
+    if cls is None:  # The user's own module of that name.
+        return
     original = next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), _ABSENT)
     setattr(cls, name, _Member(name, original, functools.cache(row.resolve)))
 

@@ -1,4 +1,4 @@
-"""Uncaught errors print without graphrt's frames (PYTHONDEVMODE=1 keeps them), and Python 2 code is called that."""
+"""Uncaught errors print without graphrt's frames (PYTHONDEVMODE=1 keeps them), and with a hint if one fits."""
 
 from __future__ import annotations
 
@@ -12,16 +12,16 @@ from graphrt.compat import hooks
 _OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 
 
-def install() -> None:
+def install(tf: int, gym: str) -> None:
     report = sys.excepthook
 
     def excepthook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        from graphrt.compat import python2
+        from graphrt.compat import hints
 
         _hide_our_frames(error, set())
         report(kind, error, _without_our_frames(traceback))
-        if python2.explains(error):
-            print(f"graphrt: {python2.ADVICE}", file=sys.stderr)
+        if hint := hints.hint_for(error, tf, gym):
+            print(f"graphrt: {hint}", file=sys.stderr)
 
     sys.excepthook = excepthook
     hooks.after_import("threading", _cover_threads)

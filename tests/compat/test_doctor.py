@@ -80,7 +80,8 @@ def test_notebooks_and_broken_files(tmp_path):
 
 def test_versions_that_do_not_fit_come_with_the_command(monkeypatch):
     real = installation._version
-    monkeypatch.setattr(installation, "_version", lambda name: {"numpy": "2.4.0", "tf-keras": "2.16.0"}.get(name) or real(name))
+    unfit = {"numpy": "2.4.0", "tf-keras": "2.16.0"}
+    monkeypatch.setattr(installation, "_version", lambda name: unfit.get(name) or real(name))
     problems = {package.name: package.problem for package in installation.packages()}
     assert "<2.4" in problems["numpy"]
     assert ("Must match" in (problems["tf-keras"] or "")) is not real("tensorflow").startswith("2.16.")

@@ -98,7 +98,7 @@ def test_children_get_the_same_layer(graphrt_run):
 def test_mpi_ranks_get_the_layer(graphrt_run):
     rank = HAS_LAYER + "; print('rank', end='')"
     source = f"import subprocess, sys; subprocess.check_call(['mpiexec', '-n', '2', sys.executable, '-c', {rank!r}])"
-    allow = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_rmaps_base_oversubscribe": "1"}
+    allow = {f"OMPI_{name}": "1" for name in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM")}
     assert graphrt_run(source, env=allow).stdout == "rankrank"
 
 
@@ -117,7 +117,7 @@ def test_the_users_sitecustomize_still_runs(graphrt_run, tmp_path):
 
 def test_start_up_calls_wait_for_their_module_and_reach_children_if_asked(tmp_path):
     (tmp_path / "feature.py").write_text("def start(word): print(word, flush=True)")
-    script = "print('script', flush=True); import colorsys, subprocess, sys; subprocess.call([sys.executable, '-c', ''])"
+    script = "print('script', flush=True); import colorsys, subprocess, sys; subprocess.run([sys.executable, '-c', ''])"
     source = textwrap.dedent(f"""
         from graphrt.compat import runner
         from graphrt.compat.startup import Startup
@@ -178,6 +178,14 @@ def test_python_2_is_called_that(graphrt_run, source, is_python_2):
     process = graphrt_run(source, check=False)
     assert process.returncode == 1
     assert ("This is Python 2 code" in process.stderr) is is_python_2
+
+
+@pytest.mark.parametrize(
+    ("given", "unpacked", "advised"), [("0.15", "a, b, c, d, e", "0.26"), ("0.26", "a, b, c, d", "0.15")]
+)
+def test_the_wrong_gym_option_is_pointed_out(graphrt_run, given, unpacked, advised):
+    source = f"import gym\nenv = gym.make('CartPole-v1')\nenv.reset()\n{unpacked} = env.step(0)"
+    assert f"--gym {advised}" in graphrt_run(source, options=["--gym", given], check=False).stderr
 
 
 def test_a_missing_name_gives_the_api_the_line_and_a_way_forward(graphrt_run):

@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Sequence
 from importlib.machinery import SourceFileLoader
+from types import EllipsisType, NoneType
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ def install() -> None:
         _consider(self.path)
         return get_code(self, fullname)
 
-    SourceFileLoader.get_code = get_code_and_consider  # type: ignore[method-assign]
+    SourceFileLoader.get_code = get_code_and_consider  # type: ignore[assignment, method-assign]
 
 
 def may_index_with_list(source: bytes) -> bool:
@@ -60,7 +61,7 @@ def _consider(file: object) -> None:
 
 def _is_multi_index(index: list[Any]) -> bool:
     return len(index) <= _MAX_DIMENSIONS and any(
-        item is None or item is Ellipsis or isinstance(item, slice | np.ndarray | Sequence) and not isinstance(item, str)
+        isinstance(item, NoneType | EllipsisType | slice | np.ndarray | Sequence) and not isinstance(item, str)
         for item in index
     )
 

@@ -41,5 +41,9 @@ def resource_stream(package_or_requirement: str, resource_name: str) -> Any:
     return open(resource_filename(package_or_requirement, resource_name), "rb")
 
 
+def fixup_namespace_packages(path_item: str) -> None:
+    """pytest calls this whenever pkg_resources is loaded. There is nothing to fix: this module declares none."""
+
+
 def __getattr__(name: str) -> Any:
     raise unsupported(f"pkg_resources.{name}", 'Run `pip install "setuptools<81"`, which still has all of it.')

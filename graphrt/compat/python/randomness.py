@@ -35,9 +35,10 @@ def patch(random: Any) -> None:
     def randint(self: Any, a: Any, b: Any) -> int:
         return self.randrange(a, b + 1)
 
-    for method in (seed, sample, shuffle, randrange, randint):
+    methods: list[Callable[..., Any]] = [seed, sample, shuffle, randrange, randint]
+    for method in methods:
         name = method.__name__
-        setattr(random.Random, name, functools.wraps(getattr(random.Random, name))(method))
+        setattr(random.Random, name, functools.update_wrapper(method, getattr(random.Random, name)))
         setattr(random, name, getattr(random._inst, name))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import inspect
 import json
 import os
@@ -26,7 +25,7 @@ def getargspec(func: Any) -> ArgSpec:
 
 
 def escape(s: str, quote: bool = False) -> str:
-    escaped = html.escape(s, quote=False)
+    escaped = s.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return escaped.replace('"', "&quot;") if quote else escaped
 
 
