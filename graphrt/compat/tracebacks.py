@@ -16,10 +16,12 @@ def install(tf: int, gym: str) -> None:
     report = sys.excepthook
 
     def excepthook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
-        from graphrt.compat import hints
-
         _hide_our_frames(error, set())
         report(kind, error, _without_our_frames(traceback))
+        if not isinstance(error, Exception):
+            return  # An import now would make Python forget a Ctrl-C, and exit with 1 rather than by the signal.
+        from graphrt.compat import hints
+
         if hint := hints.hint_for(error, tf, gym):
             print(f"graphrt: {hint}", file=sys.stderr)
 
