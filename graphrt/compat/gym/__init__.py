@@ -21,9 +21,12 @@ def install(version: str) -> None:
     hooks.after_import("gym_notices.notices", lambda module: module.notices.clear())
     hooks.after_import("gym", _restore_gym)
     hooks.after_import("ale_py.roms", _name_the_roms)
+    _restore_on_import("gym.envs.mujoco.mujoco_env", "envs.mujoco")
+    if version != "0.26":
+        _restore_on_import("gym.utils.play", "api.play")
     if convention.is_classic():
         for family in _ENV_FAMILIES:
-            hooks.after_import(f"gym.envs.{family}", _restore_family)
+            _restore_on_import(f"gym.envs.{family}", f"envs.{family}")
     names.restore(old_names.rows(version))
 
 
@@ -44,9 +47,8 @@ def _frames_as_array(frames: Any, dtype: Any = None, copy: Any = None) -> Any:
     return frames[:].astype(dtype or frames.dtype, copy=False)
 
 
-def _restore_family(package: Any) -> None:
-    family = package.__name__.rpartition(".")[2]
-    importlib.import_module(f"{__name__}.envs.{family}").restore(package)
+def _restore_on_import(name: str, part: str) -> None:
+    hooks.after_import(name, lambda module: importlib.import_module(f"{__name__}.{part}").restore(module))
 
 
 def _name_the_roms(roms: Any) -> None:

@@ -44,6 +44,14 @@ def test_the_window_shows_the_frame_and_passes_on_keys_and_closing(graphrt_run):
         pygame.event.post(pygame.event.Event(pygame.QUIT))
         assert not env.render() and keys == [65361]
         env.close()
+
+        from gym.utils.play import play
+        seen = []
+        def quit_at_once(before, after, action, reward, done, info):
+            seen.append((before.shape, reward, done))
+            pygame.event.post(pygame.event.Event(pygame.QUIT))
+        play(env, callback=quit_at_once)
+        assert seen == [((2,), -1, False)]
         """,
         env={"SDL_VIDEODRIVER": "dummy"},
     )

@@ -15,7 +15,8 @@ from gym.envs import registration
 from graphrt.compat.gym import convention
 from graphrt.compat.gym.api.underscore import is_library_class
 from graphrt.compat.gym.api.wrappers import FrameList
-from graphrt.compat.gym.patching import graft
+from graphrt.compat.gym.envs import ids, mujoco
+from graphrt.compat.gym.patching import Fallback, graft
 
 VERSIONED_ID = re.compile(r"^(?:[\w:-]+/)?([\w:.-]+)-v(\d+)$")
 _LIMIT_TAG = "wrapper_config.TimeLimit.max_episode_steps"
@@ -53,19 +54,16 @@ class EnvRegistry(dict[str, Any]):
                 raise gym.error.Error(f"Cannot import {module}, which should register {id}: {error}") from error
         if id in self:
             return self[id]
-        from graphrt.compat.gym.envs.ids import refuse_if_lost
-
-        refuse_if_lost(id)
+        ids.refuse_if_lost(id)
         return _find_spec(id)
 
     def make(self, id: Any, **kwargs: Any) -> Any:
-        found = id if isinstance(id, registration.EnvSpec) else self.spec(id)
+        found = mujoco.stand_in(id if isinstance(id, registration.EnvSpec) else self.spec(id))
         options = {name: kwargs.pop(name) for name in _MAKE_OPTIONS if name in kwargs and not _env_takes(found, name)}
-        if convention.is_classic():
-            env = found.make(**kwargs)
-        else:
-            env = _make_0_25(found, kwargs, options.get("new_step_api", found.new_step_api))
         new_step_api = options.get("new_step_api", found.new_step_api)
+        if new_step_api and convention.is_classic():
+            raise gym.error.Error("new_step_api belongs to gym 0.25. Use `graphrt run --gym 0.25`.")
+        env = found.make(**kwargs) if convention.is_classic() else _make_0_25(found, kwargs, new_step_api)
         limit = options.get("max_episode_steps") or found.max_episode_steps
         if limit is not None and not found.tags.get("vnc"):
             env = gym.wrappers.TimeLimit(env, limit, new_step_api)
@@ -122,6 +120,7 @@ def _restore_spec() -> None:
         _entry_point = _another_name_for("entry_point")
         _env_name = _another_name_for("name")
         _kwargs = _another_name_for("kwargs")
+        tags: Any = Fallback(lambda spec: vars(spec).setdefault("tags", {_LIMIT_TAG: spec.max_episode_steps}))
         __hash__ = object.__hash__
         __eq__ = object.__eq__
 
@@ -135,14 +134,6 @@ def _restore_spec() -> None:
             build(self, id, entry_point, kwargs={} if kwargs is None else kwargs, max_episode_steps=limit, **fields)
             self.tags = {**tags, _LIMIT_TAG: limit}
             self.trials, self.max_episode_seconds, self.new_step_api = trials, max_episode_seconds, new_step_api
-
-        @property
-        def tags(self: Any) -> Any:
-            return vars(self).setdefault("_tags", {_LIMIT_TAG: self.max_episode_steps})
-
-        @tags.setter
-        def tags(self, tags: Any) -> None:
-            self._tags = tags
 
         def make(self: Any, **kwargs: Any) -> Any:
             """The bare env, without a time limit."""

@@ -14,8 +14,9 @@ from gym.vector import AsyncVectorEnv, SyncVectorEnv, VectorEnv, VectorEnvWrappe
 from gym.vector.async_vector_env import AsyncState
 
 from graphrt.compat.gym import convention
-from graphrt.compat.gym.api.steps import NewStyleView, five_values, four_values
+from graphrt.compat.gym.api.steps import NewStyleView, four_values
 from graphrt.compat.gym.patching import graft
+from graphrt.compat.missing import unsupported
 
 _new_concatenate = gym.vector.utils.concatenate
 
@@ -37,8 +38,7 @@ class _SelfResetting(NewStyleView):
     """
 
     def step(self, action: Any) -> Any:
-        result = self._env.step(action)
-        observation, reward, terminated, truncated, info = five_values(result)
+        observation, reward, terminated, truncated, info = super().step(action)
         if terminated or truncated:
             info = {**info, "terminal_observation" if convention.is_classic() else "final_observation": observation}
             observation = self._env.reset()
@@ -83,8 +83,7 @@ def _batch_reset(envs: Any, results: Sequence[Any], return_info: bool) -> Any:
 
 
 def _batch(envs: Any, results: Sequence[Any]) -> Any:
-    # Four values come from a user's own `worker`.
-    steps = [five_values(one) if len(one) == 4 else (*one[:2], *one[4]) for one in results]
+    steps = [(observation, reward, *ending) for observation, reward, _, _, ending in results]
     if envs.new_step_api:
         observations, rewards, *flags, infos = zip(*steps, strict=True)
     else:
@@ -128,6 +127,19 @@ def restore() -> None:
     if convention.is_classic():
         # Actions came as one sequence with an entry for each env, whatever the space.
         sync_vector_env.iterate = async_vector_env.iterate = lambda space, actions: iter(actions)
+        for name, place in (("concatenate", 2), ("read_from_shared_memory", 1), ("write_to_shared_memory", 3)):
+            setattr(gym.vector.utils, name, _taking_space_at(place, getattr(gym.vector.utils, name)))
+
+
+def _taking_space_at(place: int, function: Any) -> Any:
+    """The space has since become the first argument."""
+
+    def reordered(*args: Any, **kwargs: Any) -> Any:
+        if args and not isinstance(args[0], gym.Space):
+            args = (args[place], *args[:place], *args[place + 1:])
+        return function(*args, **kwargs)
+
+    return reordered
 
 
 def _restore_base() -> None:
@@ -181,7 +193,9 @@ def _restore_async() -> None:
     @graft(AsyncVectorEnv)
     class Async:
         def __init__(self, env_fns: Any, *args: Any, new_step_api: bool = False, **kwargs: Any) -> None:
-            build(self, env_fns, *args, **{**kwargs, "worker": kwargs.get("worker") or _work})
+            if kwargs.pop("worker", None) is not None:
+                raise unsupported("AsyncVectorEnv(worker=...)", "Put what the worker does into a gym.Wrapper.")
+            build(self, env_fns, *args, worker=_work, **kwargs)
             self.new_step_api = new_step_api
 
         def seed(self: Any, seeds: Any = None, *, seed: Any = None) -> None:

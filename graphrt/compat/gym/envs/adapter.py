@@ -30,7 +30,7 @@ def restore() -> None:
     gym.wrappers.HumanRendering._render_frame = lambda self: show(self) if can_show() else None
 
 
-def _descendants(cls: type) -> list[type]:
+def _descendants(cls: Any) -> list[type]:
     return [one for child in cls.__subclasses__() for one in (child, *_descendants(child))]
 
 

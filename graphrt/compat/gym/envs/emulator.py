@@ -54,8 +54,8 @@ class ALEInterface(ale_py.ALEInterface):
     setBool, setFloat, setInt, setString = map(_taking_bytes, ("setBool", "setFloat", "setInt", "setString"))
     loadROM, saveScreenPNG = map(_taking_bytes, ("loadROM", "saveScreenPNG"))
 
-    def act(self, action: Any) -> int:
-        return int(super().act(int(getattr(action, "value", action))))
+    def act(self, action: Any, paddle_strength: float = 1.0) -> int:
+        return int(super().act(int(getattr(action, "value", action)), paddle_strength))
 
     def getLegalActionSet(self) -> Any:
         return np.array([action.value for action in super().getLegalActionSet()], dtype=np.intc)

@@ -105,6 +105,12 @@ def test_vector_infos_are_a_list(kind):
     assert not np.allclose(infos[1]["terminal_observation"], observations[1])
 
 
+def test_vector_utilities_take_the_space_last():
+    space = gym.spaces.Box(0, 9, (1,))
+    batch = gym.vector.utils.create_empty_array(space, n=2)
+    assert gym.vector.utils.concatenate([[1.0], [2.0]], batch, space).tolist() == [[1], [2]]
+
+
 def test_an_error_in_a_worker_reaches_the_caller():
     envs = gym.vector.make("CartPole-v1", 2)
     envs.reset()

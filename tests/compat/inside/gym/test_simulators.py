@@ -55,6 +55,13 @@ def test_box2d_variants_are_subclasses_that_pickle():
     assert pickle.loads(pickle.dumps(LunarLanderContinuous())).action_space.shape == (2,)
 
 
+@pytest.mark.parametrize(("id", "size"), [("Hopper-v2", 11), ("Ant-v3", 111)])
+def test_an_old_mujoco_id_runs_on_v4_and_says_so(id, size, capsys):
+    env = gym.make(id)
+    assert env.seed(1) == [1] and env.reset().shape == env.step(env.action_space.sample())[0].shape == (size,)
+    assert env.spec.id == id and "-v4 runs in its place" in capsys.readouterr().err
+
+
 def test_car_racing_v0_needs_no_display():
     env = gym.make("CarRacing-v0", verbose=0)
     assert env.reset().shape == (96, 96, 3)
