@@ -55,6 +55,9 @@ class EnvRegistry(dict[str, Any]):
         if id in self:
             return self[id]
         ids.refuse_if_lost(id)
+        versions = [other for other in self if other.rpartition("-v")[0] == id.rpartition("-v")[0] != ""]
+        if versions and convention.is_classic():
+            raise gym.error.DeprecatedEnv(f"There is no env {id}. Its versions are {', '.join(sorted(versions))}.")
         return _find_spec(id)
 
     def make(self, id: Any, **kwargs: Any) -> Any:

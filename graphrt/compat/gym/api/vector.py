@@ -127,8 +127,13 @@ def restore() -> None:
     if convention.is_classic():
         # Actions came as one sequence with an entry for each env, whatever the space.
         sync_vector_env.iterate = async_vector_env.iterate = lambda space, actions: iter(actions)
-        for name, place in (("concatenate", 2), ("read_from_shared_memory", 1), ("write_to_shared_memory", 3)):
-            setattr(gym.vector.utils, name, _taking_space_at(place, getattr(gym.vector.utils, name)))
+        utils = gym.vector.utils
+        for module, name, place in (
+            (utils.numpy_utils, "concatenate", 2),
+            (utils.shared_memory, "read_from_shared_memory", 1),
+            (utils.shared_memory, "write_to_shared_memory", 3),
+        ):
+            vars(utils)[name] = vars(module)[name] = _taking_space_at(place, getattr(module, name))
 
 
 def _taking_space_at(place: int, function: Any) -> Any:

@@ -227,6 +227,9 @@ def _restore_classic() -> None:
 
     @graft(wrappers.RecordEpisodeStatistics)
     class RecordEpisodeStatistics:
+        episode_return = property(lambda wrapper: wrapper.episode_returns.item())
+        episode_length = property(lambda wrapper: wrapper.episode_lengths.item())
+
         def reset(self: Any, **kwargs: Any) -> Any:
             self.episode_returns, self.episode_lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, int)
             return self.env.reset(**kwargs)

@@ -54,6 +54,11 @@ def test_registry_object():
     assert EnvSpec("Mine-v0").id == "Mine-v0"
 
 
+def test_an_unknown_version_lists_the_known_ones():
+    with pytest.raises(gym.error.DeprecatedEnv, match="Taxi-v2, Taxi-v3"):
+        gym.make("Taxi-v1")
+
+
 def test_registering_twice_warns_and_replaces():
     register("Twice-v0", entry_point=Still)
     with pytest.warns(UserWarning, match="registered again"):
