@@ -5,19 +5,35 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from graphrt import _process  # noqa: F401
 from graphrt.errors import GraphGrowthError, GraphGrowthWarning, GraphrtError
 
 if TYPE_CHECKING:
     from graphrt.compat import enable_legacy
+    from graphrt.encoders.encoder import Encoder
+    from graphrt.encoders.loading import load_encoder
+    from graphrt.runtime.core import Runtime
+    from graphrt.runtime.spec import Spec
+    from graphrt.wrappers import wrap
     from graphrt.guard.scope import allow_growth, finalize_graph
 
 _LAZY_NAMES: dict[str, str] = {
+    "Encoder": "graphrt.encoders.encoder",
+    "Runtime": "graphrt.runtime.core",
+    "Spec": "graphrt.runtime.spec",
+    "load_encoder": "graphrt.encoders.loading",
+    "wrap": "graphrt.wrappers",
     "allow_growth": "graphrt.guard.scope",
     "finalize_graph": "graphrt.guard.scope",
     "enable_legacy": "graphrt.compat",
 }
 
 __all__ = [
+    "Encoder",
+    "Runtime",
+    "Spec",
+    "load_encoder",
+    "wrap",
     "GraphGrowthError",
     "GraphGrowthWarning",
     "GraphrtError",

@@ -1,7 +1,8 @@
-"""Atomic writes: a failure or Ctrl-C leaves what was there before."""
+"""Text as editors save it, and atomic writes: a failure or Ctrl-C leaves what was there before."""
 
 from __future__ import annotations
 
+import codecs
 import contextlib
 import os
 import shutil
@@ -10,6 +11,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from graphrt.errors import GraphrtError
+
+
+def decode_text(content: bytes) -> str:
+    """UTF-8 with or without a BOM, UTF-16 with one, or else Windows-1252; any line ends."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", errors="replace")
+    else:
+        try:
+            text = content.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            text = content.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
 
 
 @contextlib.contextmanager

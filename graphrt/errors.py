@@ -23,3 +23,7 @@ class ModelError(GraphrtError):
 
 class ClosedError(GraphrtError, RuntimeError):
     """A Runtime or Encoder was used after close()."""
+
+
+class ModelWarning(UserWarning):
+    """A model loads, but does something that its user may not expect."""

@@ -1,0 +1,1 @@
+"""Encoder, and load_encoder with its formats."""

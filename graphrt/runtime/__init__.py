@@ -1,0 +1,1 @@
+"""Build once, finalize, hold one Session."""

@@ -1,0 +1,76 @@
+"""The one long-lived Session behind a Runtime or an Encoder."""
+
+from __future__ import annotations
+
+import os
+import re
+import weakref
+
+import tensorflow as tf
+
+from graphrt._tf import callables
+from graphrt.errors import ClosedError, GraphrtError, InputError, ModelError
+from graphrt.runtime import forking
+
+_open_sessions: weakref.WeakSet[PrivateSession] = weakref.WeakSet()
+
+
+class PrivateSession(tf.compat.v1.Session):
+    """A Session that shares no thread pool with the user's Sessions and takes a GPU only on request."""
+
+    def __init__(self, graph: tf.Graph, device: str = "cpu", config: tf.compat.v1.ConfigProto | None = None) -> None:
+        self.ended: str | None = None
+        self._session = None  # For __del__, should the checks below fail.
+        forking.require_working_threads()
+        super().__init__(graph=graph, config=_configure(config or tf.compat.v1.ConfigProto(), device))
+        _open_sessions.add(self)
+        if device != "cpu" and not any(found.device_type == "GPU" for found in self.list_devices()):
+            self.close()
+            raise InputError(f"device={device!r} was asked for, but TensorFlow sees no GPU. Use device='cpu'.")
+
+    def close(self) -> None:
+        self.ended = self.ended or "after close(). Make a new one, or move the call inside the `with` block."
+        super().close()
+
+    def explain(self, error: Exception, action: str) -> GraphrtError:
+        """The error to raise for a failed run. A run that close() interrupted is not the model's fault."""
+        if self.ended:
+            return ClosedError(f"Cannot {action} {self.ended}")
+        kind = InputError if isinstance(error, tf.errors.InvalidArgumentError) else ModelError
+        return kind(f"TensorFlow could not {action}: {summary(error)}")
+
+
+def summary(error: BaseException) -> str:
+    """The part of an error's text that says what went wrong."""
+    text = str(getattr(error, "message", "") or error) or type(error).__name__
+    return re.split(r"\n*(?:=== Source Location Trace|Original stack trace)", text)[0].strip()[:2000]
+
+
+def _configure(config: tf.compat.v1.ConfigProto, device: str) -> tf.compat.v1.ConfigProto:
+    match = re.fullmatch(r"cpu|gpu(?::(\d+))?", str(device))
+    if not match:
+        raise InputError(f"Expected device to be 'cpu', 'gpu' or 'gpu:N', found {device!r}.")
+    # The first Session to use the shared inter-op pool would fix its size for the whole process.
+    config.use_per_session_threads = True
+    config.allow_soft_placement = True
+    if device == "cpu":
+        config.inter_op_parallelism_threads = 1
+        config.device_count["GPU"] = 0
+    else:
+        config.gpu_options.allow_growth = True
+    return config
+
+
+def device_name(device: str) -> str | None:
+    """What to pass to tf.device. On the CPU no pin is needed."""
+    return None if device == "cpu" else f"/device:GPU:{device.partition(':')[2] or 0}"
+
+
+def _abandon_inherited_sessions() -> None:
+    for session in list(_open_sessions):
+        session.ended = session.ended or "in a forked child, where the parent's Session is dead. Build it in the child."
+        callables.abandon(session)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_abandon_inherited_sessions)

@@ -1,0 +1,58 @@
+"""The wrapper for a gym env of any calling convention."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import gym
+import numpy as np
+
+from graphrt.encoders.encoder import Encoder
+from graphrt.wrappers.single_env import LatentCore, noise_for
+
+_USE_REMOVED_NAMES = ("gym.utils.passive_env_checker", "gym.envs.classic_control.acrobot")
+
+
+class _NumpyWithOldNames:
+    bool8 = np.bool_
+    float_ = np.float64
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, name)
+
+
+def repair_gym() -> None:
+    """gym 0.26 cannot take a step on NumPy 2. Only its own modules get the two old names; NumPy is left alone."""
+    for name in _USE_REMOVED_NAMES:
+        if getattr(sys.modules.get(name), "np", None) is np and "bool8" not in vars(np):
+            vars(sys.modules[name])["np"] = _NumpyWithOldNames()
+
+
+class LatentObservation(LatentCore, gym.ObservationWrapper):
+    def __init__(self, env: Any, encoder: Encoder, mode: str, key: Any, latent_key: str) -> None:
+        repair_gym()
+        if "new_step_api" in inspect.signature(gym.Wrapper.__init__).parameters:
+            gym.ObservationWrapper.__init__(self, env, new_step_api=getattr(env, "new_step_api", False))
+        else:
+            gym.ObservationWrapper.__init__(self, env)
+        self._set_up(gym.spaces, encoder, mode, key, latent_key)
+
+    @property
+    def seed(self) -> Callable[..., Any]:
+        """There only if the env has it, since old code tells the conventions apart with hasattr."""
+        seed_env = self.env.seed
+
+        def seed(seed: Any = None) -> Any:
+            seeds = seed_env(seed)
+            if seed is not None:
+                self._noise = noise_for(seed)
+            return seeds
+
+        return seed
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        repair_gym()
