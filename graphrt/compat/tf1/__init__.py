@@ -16,16 +16,21 @@ def install() -> None:
     hooks.around_import("tensorflow", quiet_startup)
     hooks.after_import("tensorflow", _turn_back)
     hooks.alias("tensorflow_core", "tensorflow")
+    hooks.provide("keras", lambda: names.load("graphrt.compat.tf1.keras.modules").standalone())
+    hooks.alias("keras_applications", "keras.applications")
+    hooks.alias("keras_preprocessing", "keras.preprocessing")
     names.record(tables.ALL)
 
 
 def _turn_back(tensorflow: ModuleType) -> None:
     from graphrt.compat.tf1 import behaviour, estimator, internals, namespace, signatures
+    from graphrt.compat.tf1.keras import repairs
 
     v1 = namespace.turn_back(tensorflow)
     behaviour.restore(v1)
     signatures.restore()
     internals.restore()
+    repairs.restore(v1.keras)
     estimator.provide()
     _provide_examples()
     namespace.add_names(tables.PUBLIC + tables.PRE_1_0 + tables.INTERNAL)

@@ -10,20 +10,26 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from tensorflow.python.framework import ops
+from tensorflow.python.framework import ops, tensor_shape
 from tensorflow.python.framework import tensor as tensor_lib
-from tensorflow.python.ops import nn_ops
+from tensorflow.python.ops import nn_ops, resource_variable_ops
+from tensorflow.python.util import numpy_compat
 
 from graphrt.compat.tf1.signatures import replace_everywhere
 
 
 def restore(v1: Any) -> None:
     _make_tensor_the_exact_type(v1)
+    # isinstance(weight, tf.Variable) held for resource variables too, such as those of Keras.
+    v1.Variable.register(resource_variable_ops.BaseResourceVariable)
     nn_ops._dropout = _dropout_by_multiplying(nn_ops._dropout)
     for name, loser in (("maximum", -np.inf), ("minimum", np.inf)):
         replace_everywhere(getattr(v1, name), _skip_nan_in_second(getattr(v1, name), loser))
     for name, loser in (("reduce_max", -np.inf), ("reduce_min", np.inf)):
         replace_everywhere(getattr(v1, name), _skip_nan_in_reduction(getattr(v1, name), loser))
+    replace_everywhere(v1.random_uniform, _named_after_its_scope(v1.random_uniform))
+    tensor_shape.Dimension.__init__ = _accept_whole_floats(tensor_shape.Dimension.__init__)
+    numpy_compat.np_asarray = _accept_arrays_of_one(numpy_compat.np_asarray)
     for message in (v1.ConfigProto, v1.train.Int64List):
         _accept_bool_for_int(message)
     v1.Operation.traceback_with_start_lines = property(_traceback_with_start_lines)
@@ -92,6 +98,50 @@ def _skip_nan_in_reduction(function: Callable[..., Any], loser: float) -> Callab
         return function(_without_nan(input_tensor, loser), *args, **kwargs)
 
     return reduce
+
+
+def _named_after_its_scope(today: Callable[..., Any]) -> Callable[..., Any]:
+    """random_uniform(name="z") gave z:0. For the range 0 to 1 it now gives z/RandomUniform:0."""
+
+    @functools.wraps(today)
+    def random_uniform(*args: Any, **kwargs: Any) -> Any:
+        result = today(*args, **kwargs)
+        if ops.is_symbolic_tensor(result) and result.op.type == "RandomUniform":
+            return tf.identity(result, name=result.op.name.removesuffix("RandomUniform"))
+        return result
+
+    return random_uniform
+
+
+def _accept_whole_floats(construct: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """Code that came from Python 2 is full of shapes like [width / 2]."""
+
+    def __init__(dimension: Any, value: Any) -> None:
+        if isinstance(value, (float, np.floating, np.ndarray)) and np.size(value) == 1:
+            number = np.asarray(value).item()
+            value = int(number) if isinstance(number, numbers.Real) and float(number).is_integer() else value
+        construct(dimension, value)
+
+    return __init__
+
+
+def _accept_arrays_of_one(today: Callable[..., Any]) -> Callable[..., Any]:
+    """A fed list could mix numbers with arrays of size one, as the rewards of Pendulum often do."""
+
+    def evened(values: Any) -> Any:
+        if not isinstance(values, list | tuple):
+            return values
+        if any(np.isscalar(value) for value in values):
+            return [value.item() if isinstance(value, np.ndarray) and value.size == 1 else value for value in values]
+        return [evened(value) for value in values]
+
+    def np_asarray(values: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return today(values, *args, **kwargs)
+        except ValueError:
+            return today(evened(values), *args, **kwargs)
+
+    return np_asarray
 
 
 def _accept_bool_for_int(message: Any) -> None:

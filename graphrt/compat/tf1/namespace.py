@@ -66,7 +66,7 @@ def _silence_deprecations() -> None:
     """The old API is what was asked for, so advice to leave it is noise."""
     deprecation._PRINT_DEPRECATION_WARNINGS = False
     module_wrapper._PER_MODULE_WARNING_LIMIT = 0
-    warnings.filterwarnings("ignore", r"`[\w.]+`.* (is deprecated and )?will be removed in a future version")
+    warnings.filterwarnings("ignore", r"`[\w.]+`.* (is deprecated and )?will be removed (in a future version|after)")
     warnings.filterwarnings("ignore", "You are saving your model as an HDF5 file|The `lr` argument is deprecated")
 
 

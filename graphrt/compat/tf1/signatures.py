@@ -93,15 +93,17 @@ def restore() -> None:
 
 def replace_everywhere(today: Callable[..., Any], old: Callable[..., Any]) -> None:
     """Under each name that the 1.15 API has for a function. TensorFlow's own code keeps today's."""
-    for module, name in _spellings().get(id(today), ()):
+    for module, name in _spellings().get(inspect.unwrap(today), ()):
         setattr(module, name, old)
 
 
 @functools.cache
-def _spellings() -> dict[int, list[tuple[Any, str]]]:
-    found: dict[int, list[tuple[Any, str]]] = {}
+def _spellings() -> dict[Any, list[tuple[Any, str]]]:
+    """By the innermost function, since TensorFlow decorates some spellings and not others."""
+    found: dict[Any, list[tuple[Any, str]]] = {}
     for path, module in list(sys.modules.items()):
         if path.startswith("tensorflow.compat.v1") and "_tfmw_wrapped_module" in vars(module):
             for name, value in vars(module).items():
-                found.setdefault(id(value), []).append((module, name))
+                if inspect.isfunction(value):
+                    found.setdefault(inspect.unwrap(value), []).append((module, name))
     return found

@@ -27,6 +27,16 @@ def _gone(module: str, spellings: str, way_forward: str) -> list[Row]:
 PUBLIC = [
     Moved("tensorflow.pywrap_tensorflow", f"{_PYTHON}.pywrap_tensorflow"),
     *_moved("tensorflow.config", f"{_HERE}.removed", "experimental_list_devices"),
+    *_moved("tensorflow.keras.experimental", f"{_HERE}.keras.removed", "PeepholeLSTMCell"),
+    *_moved(
+        "tensorflow.keras.experimental", "tf_keras.src.optimizers.schedules.learning_rate_schedule",
+        "LinearCosineDecay NoisyLinearCosineDecay",
+    ),
+    *_moved("tensorflow.keras.utils", f"{_HERE}.keras.removed", "HDF5Matrix convert_all_kernels_in_model multi_gpu_model"),
+    *_gone(
+        "tensorflow.keras.experimental", "export_saved_model load_from_saved_model",
+        "Use model.save(path, save_format='tf') and tf.keras.models.load_model(path).",
+    ),
     *_gone(
         "tensorflow.data.experimental", "StatsAggregator StatsOptions bytes_produced_stats latency_stats",
         "TensorFlow no longer gathers these statistics. Remove the call, or time the pipeline with tf.profiler.",
@@ -157,4 +167,9 @@ ESTIMATOR = _gone(
     "TensorFlow no longer has the kernels. Use sklearn.ensemble.HistGradientBoostingClassifier or the ydf package.",
 )
 
-ALL = PUBLIC + PRE_1_0 + INTERNAL + ESTIMATOR
+KERAS_GONE = [
+    *_gone("keras.layers", "Highway MaxoutDense", "Build it from Dense layers, with Multiply and Add or with Maximum."),
+    *_gone("keras.layers", "Recurrent ConvRecurrent2D", "Write a cell and pass it to keras.layers.RNN."),
+]
+
+ALL = PUBLIC + PRE_1_0 + INTERNAL + ESTIMATOR + KERAS_GONE
