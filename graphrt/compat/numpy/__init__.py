@@ -22,6 +22,8 @@ def _patch(numpy: Any, arithmetic: bool) -> None:
     for part in ("methods", "functions", *(("operators", "indexing") if arithmetic else ())):
         importlib.import_module(f"{__name__}.{part}").install()
     overlay.overlay(numpy, "__all__", lambda: _old_star_names(vars(numpy)["__all__"]))
+    for old, new in table.DTYPE_NAMES.items():
+        numpy.sctypeDict.setdefault(old, getattr(numpy, new))
     warnings.filterwarnings("ignore", "Conversion of an array with ndim > 0 to a scalar", DeprecationWarning)
     if not numpy.__version__.startswith("1."):
         # Scripts write str(list_of_scalars) to files and parse it again: [1.0], not [np.float64(1.0)].

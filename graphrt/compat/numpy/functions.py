@@ -53,14 +53,11 @@ def _constructor(real: _Function) -> _Function:
             kwargs["copy"] = None  # False meant "only if needed"; it now means "never".
         try:
             return real(*args, **kwargs)
-        except (OverflowError, *ragged.ERRORS) as error:
-            dtype = args[1] if len(args) > 1 else kwargs.get("dtype")
-            if args and isinstance(error, OverflowError) and "out of bounds" in str(error):
-                return real(np.asarray(args[0]).astype(dtype), *args[1:], **kwargs)
-            is_ragged = args and ragged.was_accepted(error) and ragged.is_sequence(args[0])
-            if is_ragged and (dtype is None or np.dtype(dtype) == object):
-                return real(ragged.object_array(args[0]), *args[1:], **kwargs)
-            raise
+        except ragged.ERRORS as error:
+            if not args:
+                raise
+            value = ragged.converted(args[0], args[1] if len(args) > 1 else kwargs.get("dtype"), error)
+        return real(value, *args[1:], **kwargs)
 
     return call
 
@@ -172,6 +169,32 @@ def _nonzero(real: _Function) -> _Function:
     return lambda a: real(np.atleast_1d(a))
 
 
+def _gives_floats(real: _Function) -> _Function:
+    """floor, ceil and trunc of integers gave floats."""
+
+    def call(x: Any, *args: Any, **kwargs: Any) -> Any:
+        result = real(x, *args, **kwargs)
+        integers = isinstance(result, np.ndarray | np.generic) and result.dtype.kind in "biu"
+        return result.astype(np.promote_types(result.dtype, np.float16)) if integers else result
+
+    return call
+
+
+def _issubdtype(real: _Function) -> _Function:
+    """Python's float and int stood for their whole family."""
+    families: dict[Any, Any] = {float: np.floating, int: np.signedinteger, complex: np.complexfloating}
+    return lambda arg1, arg2: real(arg1, families.get(arg2, arg2) if isinstance(arg2, type) else arg2)
+
+
+def _solve(real: _Function) -> _Function:
+    """A `b` with one dimension fewer than `a` was a stack of vectors."""
+
+    def call(a: Any, b: Any) -> Any:
+        return real(a, np.expand_dims(b, -1))[..., 0] if 1 < np.ndim(b) == np.ndim(a) - 1 else real(a, b)
+
+    return call
+
+
 def _set_printoptions(real: _Function) -> _Function:
     def call(*args: Any, **kwargs: Any) -> Any:
         if str(kwargs.get("threshold")) == "nan":
@@ -187,11 +210,13 @@ ADAPTERS: dict[str, Callable[[_Function], _Function]] = {
         _constructor: "array asarray asanyarray ascontiguousarray",
         _takes_ragged: "append argmax argmin array_equal array_split atleast_1d atleast_2d average copy cumsum delete "
         "empty_like expand_dims flip insert max amax mean min amin ndim ones_like prod ravel repeat roll shape size "
-        "split squeeze std sum swapaxes take tile transpose var zeros_like",
+        "median sort split squeeze std sum swapaxes take tile transpose var zeros_like",
         _saves_ragged: "save savez savez_compressed",
         _joins: "column_stack concatenate dstack hstack stack vstack",
         _binary: "add subtract multiply divide true_divide floor_divide mod power maximum minimum left_shift",
         _histogram: "histogram histogram2d histogramdd",
+        _gives_floats: "ceil floor trunc",
+        _issubdtype: "issubdtype",
         _clip: "clip",
         _fromstring: "fromstring",
         _linspace: "linspace",
@@ -208,4 +233,5 @@ ADAPTERS: dict[str, Callable[[_Function], _Function]] = {
 def install() -> None:
     for name, adapter in ADAPTERS.items():
         overlay(np, name, functools.partial(_OldFunction, name, adapter))
+    overlay(np.linalg, "solve", lambda: _solve(np.linalg.solve))
     relay.warnings_from(__name__, __file__)

@@ -1,6 +1,6 @@
 """A list as a multi-index: a[[rows, columns]] meant a[rows, columns]. Today it quietly picks whole rows.
 
-The cure doubles the cost of indexing one element, so it is applied only once old code that may need it is loaded.
+The cure multiplies the cost of reading one element, so reading changes only once old code that may need it is loaded.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ import numpy as np
 
 from graphrt.compat.builtin_types import extend
 from graphrt.compat.callers import IS_OLD, called_by_old_code
-from graphrt.compat.numpy import relay
+from graphrt.compat.numpy import ragged, relay
 
 _LIST_INDEX = re.compile(rb"""[\w)\]]\[ *(?:\[\s*[^\d'"\s\]-]|list\()|\bslice\(|\.s_\[|\bmeshgrid\(""")
 _LIST_VARIABLE = re.compile(rb"\b(\w+) *= *(?:\[|list\()")
@@ -27,9 +27,10 @@ _patched = False
 
 
 def install() -> None:
+    _patch_writing()
     # A notebook's cells and pytest's rewritten modules never pass through the loader below.
     if not hasattr(sys.modules["__main__"], "__file__") or "IPython" in sys.modules or "pytest" in sys.modules:
-        _patch()
+        _patch_reading()
         return
     for module in list(sys.modules.values()):
         _consider(getattr(module, "__dict__", {}).get("__file__"))
@@ -54,7 +55,7 @@ def _consider(file: object) -> None:
     try:
         with open(file, "rb") as source:
             if may_index_with_list(source.read()):
-                _patch()
+                _patch_reading()
     except OSError:
         pass
 
@@ -66,20 +67,32 @@ def _is_multi_index(index: list[Any]) -> bool:
     )
 
 
-def _patch() -> None:
+def _patch_reading() -> None:
     global _patched
     _patched = True
-    get, put = np.ndarray.__getitem__, np.ndarray.__setitem__
+    get = np.ndarray.__getitem__
 
     def __getitem__(self: Any, index: Any) -> Any:
         if type(index) is list and called_by_old_code() and _is_multi_index(index):
             index = tuple(index)
         return get(self, index)
 
+    extend(np.ndarray, {"__getitem__": __getitem__})
+
+
+def _patch_writing() -> None:
+    put = np.ndarray.__setitem__
+
     def __setitem__(self: Any, index: Any, value: Any) -> None:
         if type(index) is list and called_by_old_code() and _is_multi_index(index):
             index = tuple(index)
+        try:
+            return put(self, index, value)
+        except (ValueError, OverflowError) as error:
+            if isinstance(value, np.ndarray) or not called_by_old_code():
+                raise
+            value = ragged.converted(value, self.dtype, error)
         put(self, index, value)
 
-    extend(np.ndarray, {"__getitem__": __getitem__, "__setitem__": __setitem__})
+    extend(np.ndarray, {"__setitem__": __setitem__})
     relay.warnings_from(__name__, __file__)

@@ -14,6 +14,7 @@ from graphrt.compat.numpy import relay
 from graphrt.compat.numpy.promotion import NARROW_SCALARS, SCALARS, promoted
 
 _OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor")
+_ORDER = ("lt", "le", "gt", "ge", "eq", "ne")
 _ndarray = np.ndarray
 _Method = Callable[..., Any]
 
@@ -26,6 +27,7 @@ def install() -> None:
         patches = {
             _ndarray: _wrap(_ndarray, ("", "r", "i"), _for_array) | _comparisons() | {"__bool__": _truth()},
             **{scalar: _wrap(scalar, ("", "r"), _for_narrow_scalar) for scalar in NARROW_SCALARS},
+            np.float32: _wrap(np.float32, ("", "r"), _for_narrow_scalar) | _wrap_order(np.float32, _for_narrow_scalar),
             **{scalar: _wrap(scalar, ("",), _for_wide_scalar) for scalar in (np.int64, np.float64)},
         }
         for cls, methods in patches.items():
@@ -36,6 +38,10 @@ def install() -> None:
 def _wrap(cls: type, prefixes: tuple[str, ...], wrapper: Callable[[_Method, str], _Method]) -> dict[str, _Method]:
     method_names = [f"__{prefix}{stem}__" for prefix in prefixes for stem in _OPERATORS]
     return {name: wrapper(getattr(cls, name), name) for name in method_names if hasattr(cls, name)}
+
+
+def _wrap_order(cls: type, wrapper: Callable[[_Method, str], _Method]) -> dict[str, _Method]:
+    return {f"__{stem}__": wrapper(getattr(cls, f"__{stem}__"), f"__{stem}__") for stem in _ORDER}
 
 
 # These run for every operation in the process, so each begins with the cheapest test that rules a change out.
@@ -58,7 +64,7 @@ def _for_array(original: _Method, name: str) -> _Method:
 
 
 def _for_narrow_scalar(original: _Method, name: str) -> _Method:
-    reflected = name[2:-2] not in _OPERATORS
+    reflected = name[2:-2] not in _OPERATORS + _ORDER
     # The original would hand over to the wider operand, and Python would then ask the unconverted one.
     apply = getattr(operator, f"__{name[3:]}" if reflected else name)
 

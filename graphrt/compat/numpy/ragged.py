@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-_REFUSALS = ("inhomogeneous", "symbolic", "Keras", "could not broadcast input array")
-ERRORS = (ValueError, NotImplementedError, TypeError)
+_REFUSALS = ("element with a sequence", "symbolic", "Keras", "could not broadcast input array")
+ERRORS = (ValueError, NotImplementedError, TypeError, OverflowError)
 
 
 def was_accepted(error: Exception) -> bool:
@@ -25,6 +25,21 @@ def as_array(value: Any) -> Any:
             if was_accepted(error):
                 return object_array(value)
     return value
+
+
+def converted(value: Any, dtype: Any, error: Exception) -> np.ndarray:
+    """What np.array(value, dtype) gave, where today's NumPy raised `error`. Raises it if the old one refused too."""
+    if isinstance(error, OverflowError) and "out of bounds" in str(error):
+        return np.asarray(value).astype(dtype)
+    if was_accepted(error) and is_sequence(value):
+        objects = object_array(value)
+        if dtype is None or np.dtype(dtype) == object:
+            return objects
+        # An array of size one counted as a number: np.array([0.5, np.array([1.0])], "float32").
+        items = [item.item() if isinstance(item, np.ndarray) and item.size == 1 else item for item in objects.flat]
+        if all(map(np.isscalar, items)):
+            return np.array(items, dtype).reshape(objects.shape)
+    raise error
 
 
 def object_array(value: Any) -> np.ndarray:

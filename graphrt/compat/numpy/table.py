@@ -37,6 +37,10 @@ TOP_LEVEL = {
         )
     },
 }
+DTYPE_NAMES = {
+    "bool8": "bool_", "complex_": "complex128", "float_": "float64", "int0": "intp", "string_": "bytes_",
+    "unicode_": "str_", "Float32": "float32", "Float64": "float64", "Int32": "int32", "Int64": "int64",
+}
 NOT_STARRED = {"long", "unicode", "warnings"}
 
 NAMES: list[Row] = [

@@ -56,6 +56,12 @@ EXPRESSIONS = [
     "np.zeros(1, np.object)", "np.asscalar(np.ones(1))", "np.asfarray([1])", "np.cast['f4'](1)", "np.product([2, 3])",
     "np.NINF", "np.math.factorial(3)", "np.alen([1, 2])", "np.msort([2, 1])", "np.lib.pad([1], 1, 'constant')",
     "str(np.find_common_type(['f4'], ['f8']))", "str(np.find_common_type(['i4'], ['f4']))", "np.issctype(np.int8)",
+    "np.array([[1, np.ones(1)], [2, np.ones((1, 1))]], 'f4')", "np.array([1, np.ones(2)], 'f4')",
+    "assigned(np.zeros((2, 2)), 0, (1, np.array([2.0])))", "assigned(np.zeros(2, 'u1'), 0, 300)",
+    "assigned(np.zeros(2), 0, [1, 2])", "assigned(np.zeros(2), slice(None), [1, 2, 3])", "np.median([1, np.ones(1)])",
+    "np.floor(3)", "np.ceil(np.array([3], 'u1'))", "np.floor(2.5)", "np.issubdtype(np.float32, float)",
+    "np.linalg.solve(np.ones((2, 1, 1)) * np.eye(2), np.array([[1, 2], [3, 4]]))", "np.zeros(1, 'float_')",
+    "np.float32(0.1) == 0.1", "0.1 < np.float32(0.1)", "{np.float32(0.5): 1}[0.5]",
     "np.issubsctype(np.ones(1), np.floating)", "after_star_import('max(-1, 0), round(1.5), Inf, mat([1])')",
 ]
 
