@@ -69,7 +69,7 @@ AREAS: dict[str, dict[str, str]] = {
         f"{_PYTHON}.ops.distributions.laplace": "LaplaceWithSoftplusScale",
         f"{_PYTHON}.ops.distributions.normal": "NormalWithSoftplusScale",
         f"{_PYTHON}.ops.distributions.student_t": "StudentTWithAbsDfSoftplusScale",
-        f"{_PYTHON}.ops.distributions.transformed_distribution": "TransformedDistribution",
+        ".distributions.transformed": "TransformedDistribution",
         f"{_PYTHON}.ops.distributions.util": """fill_triangular fill_triangular_inverse matrix_diag_transform
             reduce_weighted_logsumexp softplus_inverse tridiag""",
         ".distributions.combined": "Independent Mixture MixtureSameFamily",

@@ -1,0 +1,1 @@
+"""The distributions that contrib added to those in tf.distributions."""

@@ -1,0 +1,1 @@
+"""tf.contrib.learn: data sets, text preprocessing and run settings."""
