@@ -13,9 +13,11 @@ EXTRAS["all"] = sorted({requirement for group in EXTRAS.values() for requirement
 EXTRAS["dev"] = [
     "hypothesis",
     "import-linter",
+    "joblib",
     "mypy",
     "pytest>=8",
     "pytest-xdist",
+    "opencv-python-headless",
     "pandas",
     "pyyaml",
     "ruff",
