@@ -15,12 +15,19 @@ import wrapt
 
 from graphrt._tf.patches import Patch
 
+# graphrt's faster Session.run is built on prepared callables, and its run has been counted already.
+_FAST_RUN = "graphrt.accelerate"
+
+
+def _caller(depth: int) -> str:
+    return sys._getframe(depth + 1).f_globals.get("__name__", "")
+
 
 class Listener:
     """Each method is called in the thread, and on the stack, of the code that caused the event."""
 
     def before_run(self, graph: Any, fetches: Any) -> None:
-        """`fetches` is None for a prepared callable, and `graph` too for an eager call of a tf.function."""
+        """`fetches` is None for a prepared callable, and `graph` too for a tf.function or an Encoder."""
 
     def before_op(self, graph: Any) -> None:
         """Called for every op, and once before an import. Raising here leaves the graph as it was."""
@@ -34,8 +41,8 @@ class Listener:
 
     def after_session(self, session: Any) -> None: ...
 
-    def after_trace(self, function: object, ops: int) -> None:
-        """`function` is one weakly referable object for all traces of one tf.function, or None."""
+    def after_trace(self, kept: int, ops: int) -> None:
+        """`kept` is the number of earlier traces that this tf.function still holds."""
 
     def after_tape_gradient(self) -> None: ...
 
@@ -47,6 +54,7 @@ class _Hooks:
     """One installation. A wrapper that cannot be taken out is left with no listeners, and only passes calls on."""
 
     def __init__(self) -> None:
+        from tensorflow.python.client import pywrap_tf_session
         from tensorflow.python.client.session import BaseSession
         from tensorflow.python.eager import backprop, context
         from tensorflow.python.eager.polymorphic_function import concrete_function, tracing_compilation
@@ -59,6 +67,7 @@ class _Hooks:
             Patch(BaseSession, "partial_run", self._partial_run),
             Patch(BaseSession, "_call_tf_sessionrun", self._made_callable),
             Patch(BaseSession._Callable, "__call__", self._raw_callable),
+            Patch(pywrap_tf_session, "TF_SessionRunCallable", self._runtime_call),
             Patch(BaseSession, "__init__", self._session),
             Patch(concrete_function.ConcreteFunction, "_call_flat", self._function_call),
             Patch(tracing_compilation, "_create_concrete_function", self._trace),
@@ -94,7 +103,7 @@ class _Hooks:
     def _made_callable(self, original: Callable) -> Callable:
         def call(session: Any, *args: Any) -> Any:
             # What make_callable returns comes here directly. Session.run comes through _run_fn, and is counted.
-            if sys._getframe(1).f_code.co_name != "_run_fn":
+            if sys._getframe(1).f_code.co_name != "_run_fn" and not _caller(1).startswith(_FAST_RUN):
                 for listener in self.listeners:
                     listener.before_run(session._graph, None)
             return original(session, *args)
@@ -103,11 +112,20 @@ class _Hooks:
 
     def _raw_callable(self, original: Callable) -> Callable:
         def call(prepared: Any, *args: Any, **kwargs: Any) -> Any:
-            # A faster Session.run may be built on these callables; its run is counted already.
-            if not sys._getframe(1).f_globals.get("__name__", "").startswith("graphrt.accelerate"):
+            if not _caller(1).startswith(_FAST_RUN):
                 for listener in self.listeners:
                     listener.before_run(prepared._session._graph, None)
             return original(prepared, *args, **kwargs)
+
+        return call
+
+    def _runtime_call(self, original: Callable) -> Callable:
+        # A Runtime or an Encoder looks this function up when it is made, so only those made from now on are seen.
+        def call(*args: Any) -> Any:
+            if self.listeners and _caller(1) == "graphrt._tf.callables" and not _caller(2).startswith(_FAST_RUN):
+                for listener in self.listeners:
+                    listener.before_run(None, None)
+            return original(*args)
 
         return call
 
@@ -132,8 +150,9 @@ class _Hooks:
         def trace(function_type: Any, type_context: Any, func_graph: Any, options: Any) -> Any:
             traced = original(function_type, type_context, func_graph, options)
             if not self._ops.inside_function():
+                kept = 0 if options.function_cache is None else len(options.function_cache.values())
                 for listener in self.listeners:
-                    listener.after_trace(options.function_cache, func_graph.version)
+                    listener.after_trace(kept, func_graph.version)
             return traced
 
         return trace
@@ -181,7 +200,7 @@ class _Hooks:
             original(graph)
             # FuncGraphs hold the bodies of functions, branches and dataset stages.
             if not any("FuncGraph" in base.__name__ for base in type(graph).__mro__):
-                is_default = sys._getframe(1).f_code.co_name == "_GetGlobalDefaultGraph"
+                is_default = sys._getframe(1).f_code.co_name in ("get_default", "_GetGlobalDefaultGraph")
                 for listener in self.listeners:
                     listener.after_graph(is_default)
 

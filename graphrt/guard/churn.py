@@ -47,7 +47,6 @@ class Churn:
         self._counts = counts
         self._histories: dict[int, _History] = {}
         self._sessions: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
-        self._traces: weakref.WeakKeyDictionary[Any, dict[int, int]] = weakref.WeakKeyDictionary()
 
     def add_session(self, session: Any) -> None:
         self._sessions[self._counts.sessions] = session
@@ -57,7 +56,7 @@ class Churn:
         counts = self._counts
         history = self._histories.setdefault(path, _History(Tally(line, kind, strikes=1), ops=counts.ops))
         tally = history.tally
-        if tally.steps and tally.last_run == counts.runs:
+        if tally.steps and (tally.last_run, history.sessions) == (counts.runs, counts.sessions):
             return tally, False
         if tally.steps:
             self._judge_previous(history)
@@ -87,7 +86,7 @@ class Churn:
         session = self._sessions.get(number)
         return session is not None and not graph_facts.is_closed(session)
 
-    def traced(self, path: int, line: SourceLine, kind: Kind, function: object, ops: int) -> tuple[Tally, bool]:
+    def traced(self, path: int, line: SourceLine, kind: Kind, kept: int, ops: int) -> tuple[Tally, bool]:
         counts = self._counts
         history = self._histories.setdefault(path, _History(Tally(line, kind)))
         tally = history.tally
@@ -97,6 +96,4 @@ class Churn:
         tally.strikes = tally.strikes + 1 if brief else 1
         tally.add_step(counts.runs, ops)
         history.real_runs = counts.real_runs
-        traces = {} if function is None else self._traces.setdefault(function, {})
-        traces[path] = traces.get(path, 0) + 1
-        return tally, tally.strikes >= limits.BRIEF_MODELS or traces[path] >= limits.USED_MODELS
+        return tally, tally.strikes >= limits.BRIEF_MODELS or min(tally.steps, kept + 1) >= limits.USED_MODELS

@@ -77,11 +77,9 @@ class Detector(events.Listener):
             counts.runs += 1
             if self._growing:
                 self._examine_until = counts.runs + _RUNS_EXAMINED
-            if graph is None:
-                pass
-            elif (fetches is not None and graph_facts.only_prepares(graph, fetches)) or evidence.origin().prepares:
+            if (fetches is not None and graph_facts.only_prepares(graph, fetches)) or evidence.origin().prepares:
                 counts.preparing_runs += 1
-            else:
+            elif graph is not None:
                 self._growth_of(graph).has_run = True
         if over:
             self._on_growth(self)
@@ -118,13 +116,14 @@ class Detector(events.Listener):
             self._examine_until = self.counts.runs + _RUNS_EXAMINED
 
     def after_reset(self) -> None:
-        self._last_reset = evidence.call_path(), evidence.origin().line
+        self._last_reset = None if growth_allowed.get() else (evidence.call_path(), evidence.origin().line)
 
     def after_graph(self, is_default: bool) -> None:
-        reset = None
-        if is_default:
+        if not is_default:
+            self._replaced(kinds.NEW_GRAPH, None)
+        elif self._last_reset:  # Without a reset, this is the empty default graph that each new thread gets.
             reset, self._last_reset = self._last_reset, None
-        self._replaced(kinds.NEW_GRAPH, None, reset)
+            self._replaced(kinds.NEW_GRAPH, None, reset)
 
     def after_session(self, session: Any) -> None:
         try:
@@ -134,7 +133,7 @@ class Detector(events.Listener):
                 self._churn.add_session(session)
                 self.counts.sessions += 1
 
-    def after_trace(self, function: object, ops: int) -> None:
+    def after_trace(self, kept: int, ops: int) -> None:
         source = evidence.origin()
         if source.traces_by_design:
             return
@@ -143,7 +142,7 @@ class Detector(events.Listener):
             if growth_allowed.get():
                 return
             kind = kinds.MODEL_LOADED if source.kind is kinds.MODEL_LOADED else kinds.RETRACING
-            over = self._judge(*self._churn.traced(evidence.call_path(), source.line, kind, function, ops))
+            over = self._judge(*self._churn.traced(evidence.call_path(), source.line, kind, kept, ops))
         if over:
             self._on_growth(self)
 

@@ -15,7 +15,7 @@ from graphrt.guard.kinds import Kind
 # Searched in "module:function" of each library frame between the user's line and the event.
 _CALLS = {
     kinds.MODEL_LOADED: r":(load_model|load_encoder|import_meta_graph|import_graph_def|model_from_\w+)$"
-                        r"|saved_model\.(loader_impl|load):|^graphrt\.encoders\.formats",
+                        r"|saved_model\.(loader_impl|load):|^graphrt\.encoders.*:reload$",
     kinds.SAVER: r"training\.saver:|\.checkpoint\.checkpoint:",
     kinds.GRADIENTS: r":(gradients|gradients_v2|gradient|compute_gradients|apply_gradients|minimize)$",
     kinds.KERAS_FUNCTION: r"keras.*\.backend:function$",
@@ -28,7 +28,7 @@ _CALLS = {
 _PREPARING_CALLS = re.compile(
     r"training\.(saver|session_manager):|\.checkpoint\.checkpoint:|saved_model\.|convert_to_constants"
     r"|:(_initialize_variables|batch_set_value|set_value|batch_get_value|load|load_model|load_encoder)$"
-    r"|^graphrt\.(runtime|encoders|wrappers).*:__init__$"
+    r"|^graphrt\.(runtime|encoders|wrappers).*:(__init__|_start|reload)$"
 )
 _TRACES_BY_DESIGN = re.compile(r"\.data\.ops\.")
 

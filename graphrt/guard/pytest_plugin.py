@@ -38,7 +38,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "allow_growth: exempt this test from --finalize-graph")
     try:
         _mode(config)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, pytest.UsageError) as error:
         raise pytest.UsageError(f"finalize_graph and finalize_graph_strict must be true or false: {error}") from error
 
 
@@ -124,9 +124,11 @@ def _drop_library_frames(item: pytest.Item, call: pytest.CallInfo, report: pytes
     from graphrt._frames import is_library_frame
 
     kept = call.excinfo.traceback.filter(lambda entry: not is_library_frame(entry.frame.raw))
-    if any(entry.path == item.path for entry in kept):
-        call.excinfo.traceback = kept
-        report.longrepr = item.repr_failure(call.excinfo)
+    start = next((index for index, entry in enumerate(kept) if entry.path == item.path), None)
+    if start is not None:
+        call.excinfo.traceback = kept[start:]
+        style = item.config.getoption("tbstyle", "auto")
+        report.longrepr = call.excinfo.getrepr(style="short" if style == "auto" else style, tbfilter=False)
     else:
         report.longrepr = f"GraphGrowthError: {call.excinfo.value}"  # Raised after the test had returned.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -60,6 +61,7 @@ class _History:
     repeats: int = 1
     brief_models: int = 1
     all_models: int = 1
+    votes: Counter[Kind] = field(default_factory=Counter)  # The first step often builds more, and has no vote.
 
 
 class GraphGrowth:
@@ -94,6 +96,7 @@ class GraphGrowth:
             self._count_new_model(history, burst, real_runs - history.real_runs)
         else:
             self._count_repeat(history, burst)
+        history.tally.kind = max(history.votes, key=history.votes.__getitem__, default=burst.kind)
         history.models, history.real_runs = self._model_parts, real_runs
         history.tally.add_step(runs, burst.ops, burst.constant_bytes)
         history.tally.strikes = max(history.repeats, history.brief_models)
@@ -112,7 +115,7 @@ class GraphGrowth:
             history.brief_models = 1
         elif real_runs_between:
             history.brief_models += 1
-        history.tally.kind = kinds.MODEL_REBUILT if burst.kind in _GENERAL_KINDS else burst.kind
+        history.votes[kinds.MODEL_REBUILT if burst.kind in _GENERAL_KINDS else burst.kind] += 1
 
     def _count_repeat(self, history: _History, burst: Burst) -> None:
         # One pass over the variables or layers, to load or print them, reaches a new one each time and must end.
@@ -120,6 +123,4 @@ class GraphGrowth:
         if reached <= history.visited:
             history.repeats += 1
         history.visited |= reached
-        # The weights of a setter differ in size; what one burst happens to hold should not rename the line.
-        restarted = history.tally.kind is kinds.MODEL_REBUILT
-        history.tally.kind = burst.kind if restarted else min(history.tally.kind, burst.kind, key=kinds.rank)
+        history.votes[burst.kind] += 1

@@ -8,11 +8,14 @@ import sys
 import weakref
 from collections import Counter
 from collections.abc import Callable
+from types import FrameType
 from typing import Any
 
 import wrapt
 
 from graphrt._frames import SourceLine, is_library_frame
+
+_PACKAGES = ("gym", "gymnasium")
 
 steps = 0
 unclosed: Counter[SourceLine] = Counter()
@@ -20,47 +23,39 @@ _open: dict[int, tuple[weakref.ref, SourceLine]] = {}
 
 
 def install() -> None:
-    for package in ("gym", "gymnasium"):
+    for package in _PACKAGES:
         wrapt.register_post_import_hook(_cover_package, package)
 
 
 def _cover_package(package: Any) -> None:
-    env = getattr(package, "Env", None)
-    if not inspect.isclass(env):
+    env: Any = getattr(package, "Env", None)
+    if not hasattr(env, "__mro__"):
         return  # A file of the user's that happens to be called gym.py.
     not_base_envs = (package.Wrapper, getattr(getattr(package, "vector", None), "VectorEnv", package.Wrapper))
-    previous = vars(env).get("__init_subclass__")
+    previous = vars(env).get("__new__")
 
-    def on_subclass(cls: Any, **kwargs: Any) -> None:
-        (previous.__get__(None, cls) if previous else super(env, cls).__init_subclass__)(**kwargs)
-        cover(cls)
+    def __new__(cls: type, /, *args: Any, **kwargs: Any) -> Any:
+        make = previous.__func__ if previous else super(env, cls).__new__
+        made = make(cls) if make is object.__new__ else make(cls, *args, **kwargs)
+        if not issubclass(cls, not_base_envs):
+            # Only now is the class in its final form; decorators and compatibility layers replace methods.
+            _wrap(cls, "step", _counting_step)
+            _wrap(cls, "close", _counting_close)
+            _note_made(made, sys._getframe(1))
+        return made
 
-    def cover(cls: Any) -> None:
-        if issubclass(cls, not_base_envs):
-            return
-        for name, wrap in (("__init__", _counting_init), ("step", _counting_step), ("close", _counting_close)):
-            method = vars(cls).get(name)
-            if inspect.isfunction(method) and not hasattr(method, "_graphrt_counts"):
-                wrapper = functools.wraps(method)(wrap(method))
-                wrapper._graphrt_counts = True  # type: ignore[attr-defined]
-                setattr(cls, name, wrapper)
-        for subclass in type.__subclasses__(cls):
-            cover(subclass)
+    env.__new__ = staticmethod(__new__)
 
-    cover(env)
-    env.__init_subclass__ = classmethod(on_subclass)
+
+def _wrap(cls: type, name: str, wrap: Callable[[Callable], Callable]) -> None:
+    owner = next((base for base in cls.__mro__ if name in vars(base)), cls)
+    method = vars(owner).get(name)
+    if inspect.isfunction(method) and method.__code__.co_filename != __file__:
+        setattr(owner, name, functools.wraps(method)(wrap(method)))
 
 
 # cloudpickle copies these wrappers along with a script's env class. They name only functions, which it pickles by
 # reference. An env may step another inside its own step: that is a constant factor, and changes no trend.
-def _counting_init(method: Callable) -> Callable:
-    def __init__(self: Any, /, *args: Any, **kwargs: Any) -> None:
-        method(self, *args, **kwargs)
-        note_made(self)
-
-    return __init__
-
-
 def _counting_step(method: Callable) -> Callable:
     def step(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         note_step()
@@ -82,14 +77,12 @@ def note_step() -> None:
     steps += 1
 
 
-def note_made(env: Any) -> None:
-    key = id(env)
-    frame = sys._getframe(2)
-    while frame.f_back is not None and (
-        is_library_frame(frame) or str(frame.f_globals.get("__name__")).partition(".")[0] in ("gym", "gymnasium")
-    ):
+def _note_made(env: Any, frame: FrameType) -> None:
+    if _package(frame) in ("copy", "copyreg"):
+        return  # Planners copy an env for every rollout, and nobody closes a copy.
+    while frame.f_back is not None and (is_library_frame(frame) or _package(frame) in _PACKAGES):
         frame = frame.f_back
-    note_closed(env)  # A base class's __init__ has been here, with its subclass as the caller.
+    key = id(env)
     line = SourceLine(frame.f_code.co_filename, frame.f_lineno)
     # An env that is collected without close() stays in the count.
     _open[key] = weakref.ref(env, lambda _, forget=_open.pop: forget(key, None)), line  # type: ignore[misc]
@@ -100,3 +93,7 @@ def note_closed(env: Any) -> None:
     known = _open.pop(id(env), None)
     if known is not None:
         unclosed[known[1]] -= 1
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]

@@ -68,7 +68,7 @@ def _source(text: str) -> str:
 
 def _function(row: dict[str, Any]) -> str:
     calling = f", in <code>{escape(row['calling'])}</code>" if row["calling"] else ""
-    return (f"<b>{escape(row['function'])}</b> at <code>{escape(reports.place(row))}</code>{calling}"
+    return (f"<b>{escape(reports.subject(row))}</b> at <code>{escape(reports.place(row))}</code>{calling}"
             + _source(row["source"]))
 
 

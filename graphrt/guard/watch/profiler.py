@@ -11,15 +11,20 @@ import functools
 import os
 import sys
 import sysconfig
+import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
 import pyinstrument
+from pyinstrument.low_level.stat_profile import get_frame_info
 
-WINDOW_SECONDS = 0.005
+WINDOW_SECONDS = 0.003
+# A busy main thread gives way to another after 5 ms. Asking that much ahead lets a window start at a random moment,
+# and not where the main thread happens to release the GIL.
+LEAD_SECONDS = 0.005
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _HIDDEN = (_PACKAGE_FOLDER + os.sep, os.path.dirname(pyinstrument.__file__) + os.sep, "<thread>")
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib") + os.sep, "<built-in>", "<frozen ")
@@ -76,13 +81,17 @@ class WindowedProfiler:
         self._profiler: Any = None
         self._hook: object = None
         self._started_at = 0.0
-        self._wanted = False
-        self._finished: deque[tuple[float, Any]] = deque()
+        self._wanted = self._stopped = False
+        self._stack_at_request: list[str] = []
+        self._finished: deque[tuple[float, Any]] = deque(maxlen=1)
         self.given_way = False  # To a profiler of the script's own.
         pyinstrument.stack_sampler.IGNORE_OVERHEAD_WARNING = True
 
     def request(self, on: bool) -> None:
-        self._wanted = on
+        if on and not self._wanted:
+            frame = sys._current_frames().get(threading.main_thread().ident or 0)
+            self._stack_at_request = [get_frame_info(caller) for caller in _outwards(frame)][::-1]
+        self._wanted = on = on and not self._stopped
         if on != (self._profiler is not None) and not self.given_way:
             self._switch.request()
 
@@ -91,28 +100,27 @@ class WindowedProfiler:
         return self._profiler is not None
 
     def stop_here(self) -> None:
-        """For the main thread: at exit, and in a forked child."""
-        self._wanted = False
-        self._switch_in_main_thread(sys._getframe())
+        """For good: at exit, and in a forked child."""
+        self._stopped, self._wanted = True, False
+        if sys.getprofile() is not None:
+            self._switch_in_main_thread(sys._getframe())
 
-    def take(self, due: float, period: float) -> Counter[Spot] | None:
-        """Seconds by spot for the window that was due at `due`, or None if the main thread has not ended it yet.
+    def take(self, due: float, period: float) -> Counter[Spot]:
+        """How many windows fell on each spot, of the one that was due at `due` and those a `period` apart after it.
 
         A long call into C delays both ends of a window. So only time inside the planned windows counts, and
         a late start is put down to the call that held it up. Otherwise long calls would be misjudged.
         """
-        if not self._finished:
-            return None
-        started_at, session = self._finished.popleft()
+        started_at, records = self._finished.pop() if self._finished else (time.perf_counter(), [])
 
         def planned(moment: float) -> float:
             periods, rest = divmod(max(moment - due, 0.0), period)
             return periods * WINDOW_SECONDS + min(rest, WINDOW_SECONDS)
 
         spots: Counter[Spot] = Counter()
-        moment = due
-        for stack, seconds in [(session.start_call_stack, started_at - due), *session.frame_records]:
-            weight = (planned(moment + seconds) - planned(moment)) * period / WINDOW_SECONDS
+        moment = min(due, started_at)
+        for stack, seconds in [(self._stack_at_request, started_at - moment), *records]:
+            weight = (planned(moment + seconds) - planned(moment)) / WINDOW_SECONDS
             moment += seconds
             spot = _spot(stack) if weight > 0 else None
             if spot is not None:
@@ -130,18 +138,20 @@ class WindowedProfiler:
                 profiler.start(caller_frame=frame, target_description="")
                 self._profiler, self._hook, self._started_at = profiler, sys.getprofile(), time.perf_counter()
             else:
-                self._finished.append((self._started_at, self._profiler.stop()))
+                self._finished.append((self._started_at, self._profiler.stop().frame_records))
                 self._profiler = None
         except RecursionError:
             pass  # The script is near its limit, and must not be pushed over it. The request will come again.
 
 
-def _inside_pyinstrument(frame: FrameType | None) -> bool:
+def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
-        if frame.f_globals.get("__name__") == "pyinstrument.stack_sampler":
-            return True
+        yield frame
         frame = frame.f_back
-    return False
+
+
+def _inside_pyinstrument(frame: FrameType) -> bool:
+    return any(caller.f_globals.get("__name__") == "pyinstrument.stack_sampler" for caller in _outwards(frame))
 
 
 class _Frame(NamedTuple):

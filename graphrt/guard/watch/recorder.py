@@ -24,11 +24,11 @@ from graphrt.errors import GraphrtError
 from graphrt.guard.detector import Detector
 from graphrt.guard.findings import short_path
 from graphrt.guard.watch import envs, page, report
-from graphrt.guard.watch.profiler import WINDOW_SECONDS, Spot, WindowedProfiler
+from graphrt.guard.watch.profiler import LEAD_SECONDS, WINDOW_SECONDS, Spot, WindowedProfiler
 from graphrt.guard.watch.timeline import Point, Timeline
 
 SAVE_EVERY_SECONDS = 30.0  # A process that is killed for its memory gets no chance to report.
-_FIRST_PERIOD, _LAST_PERIOD = 0.05, 0.5
+_FIRST_PERIOD, _LAST_PERIOD = 0.06, 0.5
 
 
 def _never_raising(method: Callable) -> Callable:
@@ -69,7 +69,7 @@ class Recorder:
         self._process = psutil.Process()
         self._command = list(sys.orig_argv[1:])
         self._began = time.perf_counter()
-        self._next_save = self._began + SAVE_EVERY_SECONDS
+        self._saved_at = self._began
         self._lock = threading.Lock()
         self._finished = False
 
@@ -86,8 +86,7 @@ class Recorder:
         if self._finished:
             return
         self._finished = True
-        if threading.current_thread() is threading.main_thread():
-            self._profiler.stop_here()
+        self._profiler.stop_here()
         error = getattr(sys, "last_value", None)
         ending = "finished" if error is None else "interrupted" if isinstance(error, KeyboardInterrupt) else "crashed"
         self._observer.finish()
@@ -124,17 +123,18 @@ class Recorder:
             self._profiler.request(False)
 
     def _profile(self, due: float, period: float) -> Counter[Spot] | None:
-        """One window. Readings go on while the main thread is in a long call, or only waits for other threads."""
-        time.sleep(max(due - time.perf_counter(), 0))
-        for wanted in (True, False):
-            waited = 0.0
-            while self._profiler.is_on != wanted and not (self._finished or self._profiler.given_way):
-                self._profiler.request(wanted)
-                pause = WINDOW_SECONDS if waited < period else period
-                time.sleep(pause if wanted or waited else WINDOW_SECONDS / 5)
-                waited += pause
-                if pause == period:
-                    self._keep(None)
+        for on, moment in ((True, due - LEAD_SECONDS), (False, due + WINDOW_SECONDS)):
+            time.sleep(max(moment - time.perf_counter(), 0))
+            self._profiler.request(on)
+        pause = WINDOW_SECONDS
+        while self._profiler.is_on and not self._finished:
+            time.sleep(pause)
+            self._profiler.request(False)
+            if pause == period:
+                self._keep(None)  # Readings go on while the main thread is in a long call.
+            pause = min(2 * pause, period)
+        if self._profiler.given_way:
+            return None
         return self._profiler.take(due, period)
 
     def _keep(self, spots: Counter[Spot] | None) -> None:
@@ -142,8 +142,8 @@ class Recorder:
             if self._finished:
                 return
             self._sample(spots)
-            if time.perf_counter() >= self._next_save:
-                self._next_save = time.perf_counter() + SAVE_EVERY_SECONDS
+            if time.perf_counter() >= self._saved_at + SAVE_EVERY_SECONDS:
+                self._saved_at = time.perf_counter()
                 with contextlib.suppress(GraphrtError):
                     self._save(self._report("running"))
 
@@ -155,7 +155,8 @@ class Recorder:
             "ops": counts.ops, "sessions": counts.sessions, "traces": counts.traces,
             "unclosed_envs": sum(list(envs.unclosed.values())), "modules": len(sys.modules),
         }
-        self._timeline.add(Point(time.perf_counter() - self._began, values, spots or Counter(), 1 if spots else 0))
+        spots = spots or Counter()
+        self._timeline.add(Point(time.perf_counter() - self._began, values, spots, spots.total()))
 
     def _report(self, ending: str) -> report.Report:
         notes = []

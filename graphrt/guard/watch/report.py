@@ -47,7 +47,7 @@ def build(command: Sequence[str], ending: str, points: Sequence[Point], findings
         "seconds": round(points[-1].seconds, 3),
         "step": trends.STEP_UNITS[unit] if unit else None,
         "steps": points[-1].values[unit] if unit else 0,
-        "grew": bool(findings or functions) or any(trend["grew"] for trend in found.values()),
+        "grew": bool(findings or (functions and not unit)) or any(trend["grew"] for trend in found.values()),
         "findings": [dataclasses.asdict(finding) for finding in findings],
         "trends": found,
         "functions": functions or [],
@@ -83,7 +83,9 @@ def verdict(report: Report) -> str:
     if count:
         sentences.append(f"{count} {'line builds' if count == 1 else 'lines build'} again and again.")
     if report["functions"] and not grown:
-        sentences.append("The time moved between functions.")
+        sentences.append("Some functions took a growing share of the time.")
+        if report["step"]:
+            sentences.append("The steps got no slower.")
     slowed = report["trends"].get("seconds_per_step", {}).get("grew")
     if slowed and not (count or report["functions"]):
         sentences.append("No function's share of the time grew, so this report does not know the cause.")
@@ -95,6 +97,10 @@ def leaking_envs(report: Report) -> list[dict[str, Any]]:
     return [row for row in report["unclosed_envs"] if row["count"] > 1][:5] if (
         report["trends"].get("unclosed_envs", {}).get("grew")
     ) else []
+
+
+def subject(row: Mapping[str, Any]) -> str:
+    return row["function"] if row["share_of"] == "function" else f"one line of {row['function']}"
 
 
 def place(row: Mapping[str, Any]) -> str:
@@ -118,7 +124,7 @@ def text(report: Report) -> str:
         for row in report["functions"]:
             calling = f", in {row['calling']}" if row["calling"] else ""
             shares = f"{row['early_share']:4.0%} -> {row['late_share']:4.0%}"
-            lines += [printable(f"  {shares}  {row['function']} ({place(row)}){calling}"),
+            lines += [printable(f"  {shares}  {subject(row)} ({place(row)}){calling}"),
                       printable(f"                {row['source']}")]
         paragraphs.append("\n".join(lines))
     if leaking_envs(report):

@@ -17,7 +17,7 @@ class Point:
     seconds: float
     values: dict[str, float]
     spots: Counter[Any] = field(default_factory=Counter)
-    windows: int = 0
+    windows: float = 0
 
     def absorb_earlier(self, earlier: Point) -> Point:
         self.spots = Counter(dict((earlier.spots + self.spots).most_common(_SPOTS_PER_POINT)))

@@ -7,10 +7,11 @@ import itertools
 import math
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from graphrt._frames import SourceLine
+from graphrt.guard.watch.profiler import Spot
 from graphrt.guard.watch.timeline import Point
 
 # What a step is: the first of these that goes on through the run.
@@ -89,41 +90,57 @@ def growing_functions(loop: Sequence[Point], unit: str | None, slowed: bool) -> 
     (early, early_windows), (late, late_windows) = _ends(loop, unit)
     if min(early_windows, late_windows) < _MIN_WINDOWS or not (early and late):
         return None
-    before, after = _shares(early), _shares(late)
+    # Samples of one window are alike, so a window counts as one. With a slower loop as evidence, less will do.
+    certainty = 2.5 if slowed else 3.5
+
+    def gains(key: Callable[[Spot], Any]) -> dict[Any, tuple[float, float]]:
+        before, after = _shares(early, key), _shares(late, key)
+        return {name: (before[name], share) for name, share in after.items()
+                if share - before[name] >= max(_MIN_SHARE_GAIN, certainty * _noise(
+                    before[name], early_windows, share, late_windows))}
+
     rows = []
-    for function, share in after.items():
-        gain = share - before[function]
-        # Samples of one window are alike, so a window counts as one. With a slower loop as evidence, less will do.
-        mean = (share * late_windows + before[function] * early_windows) / (early_windows + late_windows)
-        noise = math.sqrt(max(mean * (1 - mean), 0) * (1 / early_windows + 1 / late_windows))
-        if gain >= max(_MIN_SHARE_GAIN, (1 if slowed else 3.5) * noise):
-            spot = max((spot for spot in late if spot.function == function),
-                       key=lambda spot: late[spot] / late.total() - early[spot] / early.total())
+    first_half = {(spot.function, spot.line) for point in loop[:len(loop) // 2] for spot in point.spots}
+    functions, lines = gains(lambda spot: spot.function), gains(lambda spot: (spot.function, spot.line))
+    for function in {*functions, *(function for function, _ in lines)}:
+        spot = max((spot for spot in late if spot.function == function),
+                   key=lambda spot: late[spot] / late.total() - early[spot] / early.total())
+        whole, line = functions.get(function, (0.0, 0.0)), lines.get((function, spot.line), (0.0, 0.0))
+        # A script that is one long function has all the time from start to end, so its lines must be compared.
+        shares, scope = (line, "line") if line[1] - line[0] > 1.5 * (whole[1] - whole[0]) else (whole, "function")
+        # What runs only in the second half is another phase of the script, of interest only if the steps got slower.
+        if shares[1] and (slowed or (function, spot.line) in first_half):
             rows.append({
                 "function": function.name, "file": function.file, "line": spot.line,
                 "source": SourceLine(function.file, spot.line).text, "calling": spot.calling,
-                "early_share": round(before[function], 3), "late_share": round(share, 3),
+                "early_share": round(shares[0], 3), "late_share": round(shares[1], 3), "share_of": scope,
             })
     return sorted(rows, key=lambda row: row["early_share"] - row["late_share"])[:_FUNCTIONS_LISTED]
 
 
-def _ends(loop: Sequence[Point], unit: str | None) -> list[tuple[Counter[Any], int]]:
+def _noise(early: float, early_windows: float, late: float, late_windows: float) -> float:
+    """The standard error of the difference between two shares."""
+    mean = (early * early_windows + late * late_windows) / (early_windows + late_windows)
+    return math.sqrt(max(mean * (1 - mean), 0) * (1 / early_windows + 1 / late_windows))
+
+
+def _ends(loop: Sequence[Point], unit: str | None) -> list[tuple[Counter[Any], float]]:
     """The profiles of the first and the last quarter of the steps, each with its number of windows."""
     progress = [point.values[unit] if unit else point.seconds for point in loop]
     quarter = (progress[-1] - progress[0]) / 4
-    early = loop[1:max(bisect.bisect_right(progress, progress[0] + quarter), _MIN_WINDOWS + 1)]
-    late = loop[min(bisect.bisect_left(progress, progress[-1] - quarter), len(loop) - _MIN_WINDOWS):]
+    early = loop[1:max(bisect.bisect_right(progress, progress[0] + quarter), _MIN_WINDOWS + 3)]
+    late = loop[min(bisect.bisect_left(progress, progress[-1] - quarter), len(loop) - _MIN_WINDOWS - 2):]
     if len(early) + len(late) >= len(loop):
         return [(Counter(), 0)] * 2
     return [(sum((point.spots for point in part), Counter()), sum(point.windows for point in part))
             for part in (early, late)]
 
 
-def _shares(spots: Counter[Any]) -> Counter[Any]:
+def _shares(spots: Counter[Any], key: Callable[[Spot], Any]) -> Counter[Any]:
     shares: Counter[Any] = Counter()
     total = spots.total()
     for spot, seconds in spots.items():
-        shares[spot.function] += seconds / total  # type: ignore[assignment]
+        shares[key(spot)] += seconds / total  # type: ignore[assignment]
     return shares
 
 
