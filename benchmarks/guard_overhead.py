@@ -82,7 +82,7 @@ def main():
         results = {mode: run(mode, "-c", MANY_RUNS, options.runs) for mode in MODES}
         for mode, result in results.items():
             missed |= result["mb"] - results["plain"]["mb"] >= MEMORY_LIMIT_MB
-            print(f"{mode} over {options.runs:,} runs: {result['us']:.1f} µs of CPU per run, memory {result['mb']:+.1f} MB")
+            print(f"{mode} over {options.runs:,} runs: {result['us']:.1f} µs of CPU each, {result['mb']:+.1f} MB")
     return int(missed)
 
 

@@ -43,7 +43,7 @@ def only_prepares(graph: Any, fetches: Any) -> bool:
     """Whether a run with these fetches only initializes things or sets variables to given values."""
     try:
         return all(_prepares(getattr(element, "op", element)) for element in _elements(graph, fetches))
-    except (TypeError, ValueError, KeyError, RecursionError):
+    except (AttributeError, TypeError, ValueError, KeyError, RecursionError):
         return False  # A sparse tensor, or a wrong fetch that Session.run is about to explain.
 
 

@@ -69,6 +69,8 @@ class Detector(events.Listener):
             counts.runs += 1
             return
         thread = threading.current_thread()
+        # Outside the lock: this takes the graph's own, which a thread that is adding an op may hold.
+        prepares = (fetches is not None and graph_facts.only_prepares(graph, fetches)) or evidence.origin().prepares
         with _lock:
             # A thread that builds its own graph is not in the loop of another thread that runs meanwhile.
             over = self._settle(
@@ -77,7 +79,7 @@ class Detector(events.Listener):
             counts.runs += 1
             if self._growing:
                 self._examine_until = counts.runs + _RUNS_EXAMINED
-            if (fetches is not None and graph_facts.only_prepares(graph, fetches)) or evidence.origin().prepares:
+            if prepares:
                 counts.preparing_runs += 1
             elif graph is not None:
                 self._growth_of(graph).has_run = True

@@ -58,17 +58,18 @@ class _MainThreadCall:
 
     def __init__(self, action: Callable[[FrameType], None]) -> None:
         self._action = action
-        self._queued = False
+        self._queued = 0
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # The interpreter's queue holds no reference.
 
     def request(self) -> None:
-        if not self._queued:
-            self._queued = True
+        # Ctrl-C can end a call before its first line, so one may follow another; but the queue is small and shared.
+        if self._queued < 8:
+            self._queued += 1
             if self._add_pending(self._is_true, self):
-                self._queued = False
+                self._queued -= 1
 
     def __bool__(self) -> bool:
-        self._queued = False
+        self._queued = 0
         interrupted = sys._getframe().f_back
         if interrupted is not None:
             self._action(interrupted)
@@ -79,7 +80,6 @@ class WindowedProfiler:
     def __init__(self) -> None:
         self._switch = _MainThreadCall(self._switch_in_main_thread)
         self._profiler: Any = None
-        self._hook: object = None
         self._started_at = 0.0
         self._wanted = self._stopped = False
         self._stack_at_request: list[str] = []
@@ -130,18 +130,23 @@ class WindowedProfiler:
     def _switch_in_main_thread(self, frame: FrameType) -> None:
         if self._wanted == self.is_on or _inside_pyinstrument(frame):
             return  # Stopping it from within its own callback would free memory that is in use.
+        hook = sys.getprofile()
+        if hook is not None and not type(hook).__module__.startswith("pyinstrument"):
+            self._profiler, self.given_way = None, True
+            return
+        # Ctrl-C can cut either branch short, so the profiler is on record for longer than it runs.
         try:
-            if sys.getprofile() not in (None, self._hook):
-                self._profiler, self.given_way = None, True
-            elif self._wanted:
-                profiler = pyinstrument.Profiler(interval=0.001, async_mode="disabled")
-                profiler.start(caller_frame=frame, target_description="")
-                self._profiler, self._hook, self._started_at = profiler, sys.getprofile(), time.perf_counter()
+            if self._wanted:
+                self._profiler = pyinstrument.Profiler(interval=0.001, async_mode="disabled")
+                self._started_at = time.perf_counter()
+                self._profiler.start(caller_frame=frame, target_description="")
             else:
                 self._finished.append((self._started_at, self._profiler.stop().frame_records))
                 self._profiler = None
         except RecursionError:
             pass  # The script is near its limit, and must not be pushed over it. The request will come again.
+        except RuntimeError:
+            self._profiler = None  # It was not running.
 
 
 def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
