@@ -19,27 +19,37 @@ def install(version: str) -> None:
     convention.version = version
     # The notice tells people to port their code, which is what they came here to avoid.
     hooks.after_import("gym_notices.notices", lambda module: module.notices.clear())
-    hooks.after_import("gym", _restore_gym)
     hooks.after_import("ale_py.roms", _name_the_roms)
+    names.record(old_names.rows(version))
+    names.restore(row for row in old_names.rows(version) if not row.old.startswith("gym."))
+    hooks.after_import("gym", _on_import)
+
+
+def _on_import(gym: Any) -> None:
+    found = str(getattr(gym, "__version__", ""))
+    if found.startswith("0.26."):
+        _restore(gym)
+    elif found and convention.of_release(found) != convention.version:
+        raise GraphrtError(
+            f"graphrt builds the API of gym {convention.version} on gym 0.26, but {gym.__file__} is gym {found}. "
+            f"Run `pip install gym==0.26.2`, or use that gym as it is with --gym {convention.of_release(found)}."
+        )
+    # Otherwise the project has brought its own gym, which is right as it is.
+
+
+def _restore(gym: Any) -> None:
+    version = convention.version
+    for part in (*_PARTS[version], "envs.adapter", "envs.ids"):
+        importlib.import_module(f"{__name__}.{part}").restore()
+    gym.wrappers.LazyFrames.__array__ = _frames_as_array
+    gym.__version__ = gym.version.VERSION = convention.RELEASES.get(version, gym.__version__)
+    names.restore(row for row in old_names.rows(version) if row.old.startswith("gym."))
     _restore_on_import("gym.envs.mujoco.mujoco_env", "envs.mujoco")
     if version != "0.26":
         _restore_on_import("gym.utils.play", "api.play")
     if convention.is_classic():
         for family in _ENV_FAMILIES:
             _restore_on_import(f"gym.envs.{family}", f"envs.{family}")
-    names.restore(old_names.rows(version))
-
-
-def _restore_gym(gym: Any) -> None:
-    if not gym.__version__.startswith("0.26."):
-        raise GraphrtError(
-            f"graphrt builds the old gym API on gym 0.26, but gym {gym.__version__} is installed. "
-            "Run: pip install gym==0.26.2"
-        )
-    for part in (*_PARTS[convention.version], "envs.adapter", "envs.ids"):
-        importlib.import_module(f"{__name__}.{part}").restore()
-    gym.wrappers.LazyFrames.__array__ = _frames_as_array
-    gym.__version__ = gym.version.VERSION = convention.RELEASES.get(convention.version, gym.__version__)
 
 
 def _frames_as_array(frames: Any, dtype: Any = None, copy: Any = None) -> Any:

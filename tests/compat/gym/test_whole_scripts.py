@@ -111,3 +111,12 @@ def test_missing_extras_are_named(graphrt_run):
         """
     )
     assert "graphrt[atari]" in process.stdout and "graphrt[render]" in process.stdout
+
+
+def test_a_projects_own_copy_of_gym_is_left_alone_if_it_speaks_the_convention(graphrt_run, tmp_path):
+    (tmp_path / "gym").mkdir()
+    (tmp_path / "gym/__init__.py").write_text("__version__ = '0.10.5'")
+    (tmp_path / "gym/monitoring.py").write_text("print('mine')")
+    assert graphrt_run("import gym.monitoring").stdout == "mine\n"
+    refusal = graphrt_run("import gym", options=["--gym", "0.25"], check=False).stderr
+    assert "is gym 0.10.5" in refusal and "--gym 0.15" in refusal
