@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import os
 import sys
 from types import FrameType
 from typing import NamedTuple
@@ -27,6 +28,13 @@ class SourceLine(NamedTuple):
 
 def is_library_frame(frame: FrameType) -> bool:
     return str(frame.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES
+
+
+def is_library_file(file: str) -> bool:
+    """For a recorded traceback, which has file names but no modules."""
+    modules = [getattr(sys.modules.get(name), "__file__", None) or "" for name in _LIBRARIES]
+    roots = [os.path.dirname(path) + os.sep if path.endswith("__init__.py") else path for path in modules if path]
+    return file.startswith((*roots, "<frozen "))
 
 
 def user_frame() -> FrameType:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
+import importlib
+import logging
 import os
 import re
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator
 
 _CHATTER = re.compile(
@@ -38,3 +41,12 @@ def quiet_startup() -> Iterator[None]:
             os.dup2(real_stderr.fileno(), 2)
             captured.seek(0)
             real_stderr.writelines(line for line in captured if not _CHATTER.match(line))
+
+
+def import_quietly(*modules: str) -> None:
+    """For commands that run no code of the user's, to whom the libraries' deprecation notices mean nothing."""
+    with quiet_startup():
+        for module in modules:
+            importlib.import_module(module)
+    logging.getLogger("tensorflow").setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module=r"(tensorflow|tf_keras|tf_slim|keras|gym)(\.|$)")

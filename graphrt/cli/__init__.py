@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from graphrt.cli.demo import demo
 from graphrt.cli.doctor import doctor
+from graphrt.cli.inspect import inspect
 from graphrt.cli.run import run
 from graphrt.errors import GraphrtError
 
@@ -25,5 +27,7 @@ def main() -> None:
     """Run TensorFlow 1 graph-mode code on today's stack."""
 
 
+main.add_command(demo)
+main.add_command(inspect)
 main.add_command(run)
 main.add_command(doctor)

@@ -19,7 +19,7 @@ _LIBRARY_NAMES = re.compile(
     r"to_?(float|double)|zeros\w*|ones\w*|transpose|lrelu|leaky_?relu|mul|add|sub|pow|xw_plus_b|graphrt_\w+|output",
     re.IGNORECASE,
 )
-_LATENT_WORDS = re.compile(r"(^|_)(z|mu|code)($|_)|mean|latent|embed|feature|encod|bottleneck", re.IGNORECASE)
+LATENT_WORDS = re.compile(r"(^|_)(z|mu|code)($|_)|mean|latent|embed|feature|encod|bottleneck", re.IGNORECASE)
 _SHAPE_OPS = {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"}
 _LAYER_OPS = ("MatMul", "Conv", "DepthwiseConv", "BatchMatMul")
 _AFTER_LAYER = {"BiasAdd", "Add", "AddV2", "Relu", "Relu6", "Elu", "Selu", "LeakyRelu", "Tanh", "Sigmoid", "Softplus",
@@ -72,6 +72,12 @@ def open_inputs(source: Source, among: set[str]) -> list[Candidate]:
     return describe(nodes, {labels.get(tensor, short(tensor)): tensor for tensor in tensors})
 
 
+def observation_inputs(source: Source, inputs: list[Candidate]) -> list[Candidate]:
+    """Those that could take an observation: no switches or rates, and shapeless ones only if there is no other."""
+    data = [found for found in inputs if is_data_source(source.nodes[found.tensor])]
+    return [found for found in data if found.shape.rank] or [found for found in data if found.shape.rank != 0]
+
+
 class Outputs(NamedTuple):
     likely: list[Candidate]
     layers: list[Candidate]
@@ -89,14 +95,14 @@ def find_outputs(source: Source) -> Outputs:
     forward = _forward_tensors(nodes)
     readers = nodes.consumers()
     flows_on = nodes.ancestors(edge for name in forward for edge in data_inputs(nodes[name]))
-    ends = [name for name in forward if name not in flows_on and nodes[name].op != "Exit"]
+    ends = {name for name in forward.keys() - flows_on - nodes.once_read if nodes[name].op != "Exit"}
     named = [name for name in forward if _named_by_author(nodes[name])]
     trains = any(is_backward(node) for node in nodes)
     likely = [forward[name] for name in forward if name in named or (name in ends and not trains)]
     layer_ends = {_layer_end(nodes, name, readers) for name in forward if nodes[name].op.startswith(_LAYER_OPS)}
     layers = [forward[name] for name in forward if name in layer_ends and forward[name] not in likely]
     obvious = likely[0] if len(likely) == 1 else None
-    if obvious and not _LATENT_WORDS.search(obvious.name.rpartition("/")[2]):
+    if obvious and not LATENT_WORDS.search(obvious.name.rpartition("/")[2]):
         # The one name in a training graph, or the end of an autoencoder, is no safe guess for the latent.
         inputs = open_inputs(source, nodes.ancestors([obvious.tensor]))
         reconstructs = any(0 < _width(layer) < _width(obvious) == _width(given) for layer in layers for given in inputs)
@@ -133,7 +139,8 @@ def _named_by_author(node: Node) -> bool:
 def _layer_end(nodes: Nodes, name: str, readers: dict[str, list[str]]) -> str:
     """Follow a matmul or convolution through its bias, normalisation and activation."""
     while True:
-        onward = [reader for reader in readers[name] if not is_backward(nodes[reader]) and nodes[reader].op != "Shape"]
+        onward = [reader for reader in readers[name] if not is_backward(nodes[reader]) and nodes[reader].op not in
+                  _SHAPE_OPS and f"{name}:0" in map(tensor_name, data_inputs(nodes[reader]))]
         if len(onward) != 1 or nodes[onward[0]].op not in _AFTER_LAYER:
             return name
         name = onward[0]

@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt.encoders import names
-from graphrt.encoders.candidates import Candidate, describe, find_outputs, listing, open_inputs
+from graphrt.encoders.candidates import Candidate, describe, find_outputs, listing, observation_inputs, open_inputs
 from graphrt.encoders.source import Request, Source
 from graphrt.errors import ModelError
 from graphrt.runtime.freezing import pruning, safety, training, variables
@@ -139,8 +139,7 @@ def _choose_input(source: Source, wanted: Any, output: str, output_name: str) ->
     if wanted is None:
         _reject_gaps(source, output)
         inputs = open_inputs(source, nodes.ancestors([output]))
-        data = [found for found in inputs if names.is_data_source(nodes[found.tensor])]
-        data = [found for found in data if found.shape.rank] or [found for found in data if found.shape.rank != 0]
+        data = observation_inputs(source, inputs)
         if len(data) != 1:
             raise ModelError(
                 f"The output {output_name!r} has {len(data) or 'no'} possible inputs. Pass input= the one that takes "
@@ -163,16 +162,16 @@ def _choose_input(source: Source, wanted: Any, output: str, output_name: str) ->
     _reject_gaps(source, output)
     unbound = [found for found in open_inputs(source, nodes.ancestors([output])) if found.tensor != f"{name}:0"]
     if unbound:
-        example = ", ".join(f"{found.name!r}: {suggested_value(found)}" for found in unbound)
         raise ModelError(f"The output {output_name!r} needs more than the observation:{listing(unbound)}\n"
-                         f"Bind each to a value, for example constants={{{example}}}.")
+                         f"Bind each to a value, for example {example_constants(unbound)}.")
     return chosen._replace(tensor=f"{name}:0")
 
 
-def suggested_value(placeholder: Candidate) -> str:
-    if "keep" in placeholder.name.lower():
-        return "1.0"
-    return "0.0" if "rate" in placeholder.name.lower() and "drop" in placeholder.name.lower() else "..."
+def example_constants(placeholders: list[Candidate]) -> str:
+    def value(name: str) -> str:
+        return "1.0" if "keep" in name else "0.0" if "drop" in name and "rate" in name else "..."
+
+    return "constants={" + ", ".join(f"{found.name!r}: {value(found.name.lower())}" for found in placeholders) + "}"
 
 
 def _reject_gaps(source: Source, output: str) -> None:

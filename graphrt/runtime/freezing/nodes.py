@@ -73,6 +73,7 @@ class Nodes:
 
     def __init__(self, graph_def: tf.compat.v1.GraphDef) -> None:
         self.recorded_shapes: dict[str, tf.TensorShape] = {}
+        self.once_read: set[str] = set()  # By nodes that have been removed since.
         self._adopt(graph_def)
         functions = {function.signature.name for function in self._library.function}
         if any(node.op in _CALLS or node.op in functions for node in self):
@@ -125,7 +126,7 @@ class Nodes:
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
-            del self._by_name[name]
+            self.once_read.update(map(node_name, self._by_name.pop(name).input))
 
     def put(self, name: str, op: str, inputs: Iterable[str] = (), **attributes: Any) -> str:
         """Add a node, or replace the one of that name. Returns the name."""

@@ -1,0 +1,67 @@
+"""observation() of graphrt's wrapper beside the hand-written one, then a long run to show that nothing grows.
+
+usage: python benchmarks/wrapper.py [STEPS]
+"""
+import functools
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from timing import microseconds_per_call
+
+import graphrt
+from graphrt._tf.quiet import import_quietly
+
+MODEL = Path(__file__).parents[1] / "tests/encoders/data/mlp_vae/checkpoint/model.ckpt-300"
+
+
+def hand_written(env):
+    import gym
+    import tensorflow.compat.v1 as tf
+
+    with tf.Graph().as_default() as graph:
+        session = tf.Session()
+        tf.train.import_meta_graph(f"{MODEL}.meta").restore(session, str(MODEL))
+    obs, mean = graph.get_tensor_by_name("obs:0"), graph.get_tensor_by_name("mean:0")
+
+    class WithLatent(gym.ObservationWrapper):
+        def observation(self, observation):
+            return np.concatenate([observation, session.run(mean, {obs: observation[None]})[0]])
+
+    return WithLatent(env)
+
+
+def long_run(env, encoder, steps):
+    def run(count):
+        began = time.perf_counter()
+        for step in range(count):
+            if any(env.step(step % 2)[2:4]):
+                env.reset()
+        return (time.perf_counter() - began) / count * 1e6
+
+    run(1000)
+    ops, memory = len(encoder.graph.get_operations()), psutil.Process().memory_info().rss
+    tenths = [run(steps // 10) for _ in range(10)]
+    print(f"{steps:,} steps: {len(encoder.graph.get_operations()) - ops} new ops, "
+          f"last tenth / first tenth {tenths[-1] / tenths[0]:.2f} ({tenths[-1]:.1f} / {tenths[0]:.1f} µs a step), "
+          f"memory {(psutil.Process().memory_info().rss - memory) / 1e6:+.2f} MB")
+
+
+def main(steps=1_000_000):
+    import_quietly("tensorflow", "gym")
+    import gym
+
+    encoder = graphrt.load_encoder(MODEL, output="mean")
+    envs = {"hand-written": hand_written(gym.make("CartPole-v1")), "graphrt": graphrt.wrap(gym.make("CartPole-v1"), encoder)}
+    obs = envs["graphrt"].reset(seed=0)[0][:4].copy()
+    np.testing.assert_allclose(*(env.observation(obs) for env in envs.values()), atol=1e-5)
+    times = microseconds_per_call({name: functools.partial(env.observation, obs) for name, env in envs.items()})
+    for name, micros in times.items():
+        print(f"{name:13} {micros:7.1f} µs  {times['hand-written'] / micros:5.1f}x")
+    long_run(envs["graphrt"], encoder, steps)
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
