@@ -26,3 +26,4 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
             enable_legacy(**chosen)
         except GraphrtError as error:
             raise pytest.UsageError(str(error)) from error
+        early_config.pluginmanager.import_plugin("graphrt.compat.old_pytest")
