@@ -15,13 +15,6 @@ import wrapt
 
 from graphrt._tf.patches import Patch
 
-# graphrt's faster Session.run is built on prepared callables, and its run has been counted already.
-_FAST_RUN = "graphrt.accelerate"
-
-
-def _caller(depth: int) -> str:
-    return sys._getframe(depth + 1).f_globals.get("__name__", "")
-
 
 class Listener:
     """Each method is called in the thread, and on the stack, of the code that caused the event."""
@@ -103,7 +96,7 @@ class _Hooks:
     def _made_callable(self, original: Callable) -> Callable:
         def call(session: Any, *args: Any) -> Any:
             # What make_callable returns comes here directly. Session.run comes through _run_fn, and is counted.
-            if sys._getframe(1).f_code.co_name != "_run_fn" and not _caller(1).startswith(_FAST_RUN):
+            if sys._getframe(1).f_code.co_name != "_run_fn":
                 for listener in self.listeners:
                     listener.before_run(session._graph, None)
             return original(session, *args)
@@ -112,9 +105,8 @@ class _Hooks:
 
     def _raw_callable(self, original: Callable) -> Callable:
         def call(prepared: Any, *args: Any, **kwargs: Any) -> Any:
-            if not _caller(1).startswith(_FAST_RUN):
-                for listener in self.listeners:
-                    listener.before_run(prepared._session._graph, None)
+            for listener in self.listeners:
+                listener.before_run(prepared._session._graph, None)
             return original(prepared, *args, **kwargs)
 
         return call
@@ -122,7 +114,7 @@ class _Hooks:
     def _runtime_call(self, original: Callable) -> Callable:
         # A Runtime or an Encoder looks this function up when it is made, so only those made from now on are seen.
         def call(*args: Any) -> Any:
-            if self.listeners and _caller(1) == "graphrt._tf.callables" and not _caller(2).startswith(_FAST_RUN):
+            if self.listeners and sys._getframe(1).f_globals.get("__name__") == "graphrt._tf.callables":
                 for listener in self.listeners:
                     listener.before_run(None, None)
             return original(*args)

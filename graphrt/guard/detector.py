@@ -128,6 +128,8 @@ class Detector(events.Listener):
             self._replaced(kinds.NEW_GRAPH, None, reset)
 
     def after_session(self, session: Any) -> None:
+        if evidence.origin().is_housekeeping:
+            return
         try:
             self._replaced(kinds.NEW_SESSION, 0)
         finally:

@@ -66,6 +66,11 @@ class Origin(NamedTuple):
         """tf.data traces the function of each new dataset, and frees it with the dataset."""
         return any(_matches(_TRACES_BY_DESIGN, call) for call in self.calls)
 
+    @property
+    def is_housekeeping(self) -> bool:
+        """graphrt's fast Session.run opens Sessions of its own, which the user can do nothing about."""
+        return any(module.startswith("graphrt.accelerate") for module, _ in self.calls)
+
 
 def origin() -> Origin:
     frame, calls = sys._getframe(1), []

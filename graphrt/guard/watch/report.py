@@ -36,6 +36,7 @@ def build(command: Sequence[str], ending: str, points: Sequence[Point], findings
         else:
             notes.append("There is no time per step: the script took too few env steps, gradients or runs.")
         found.update({name: trends.gauge_trend(loop, name) for name in trends.GAUGES})
+        found["ops"]["grew"] &= unit is not None  # With no steps, that is only the model being built.
         functions = trends.growing_functions(loop, unit, bool(unit and found["seconds_per_step"]["grew"]))
         if functions is None:
             notes.append("There are too few profile samples to compare early with late.")
