@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework import ops, tensor_shape
 from tensorflow.python.framework import tensor as tensor_lib
-from tensorflow.python.ops import nn_ops, resource_variable_ops
+from tensorflow.python.ops import nn_ops, resource_variable_ops, variable_scope
 from tensorflow.python.util import numpy_compat
 
 from graphrt.compat.tf1.signatures import replace_everywhere
@@ -22,6 +22,8 @@ def restore(v1: Any) -> None:
     _make_tensor_the_exact_type(v1)
     # isinstance(weight, tf.Variable) held for resource variables too, such as those of Keras.
     v1.Variable.register(resource_variable_ops.BaseResourceVariable)
+    # get_variable(regularizer=...) put a real tensor in the collection of losses, not a stand-in.
+    variable_scope._LazyEvalTensor = lambda make_tensor: make_tensor()
     nn_ops._dropout = _dropout_by_multiplying(nn_ops._dropout)
     for name, loser in (("maximum", -np.inf), ("minimum", np.inf)):
         replace_everywhere(getattr(v1, name), _skip_nan_in_second(getattr(v1, name), loser))

@@ -21,7 +21,9 @@ _IMPLEMENTATION = "tensorflow_estimator.python.estimator"
 def provide() -> None:
     tf_export.ESTIMATOR_API_NAME = "estimator"
     tf_export.API_ATTRS["estimator"] = tf_export._Attributes("_estimator_api_names", "_estimator_api_constants")
-    tf_export.API_ATTRS_V1["estimator"] = tf_export._Attributes("_estimator_api_names_v1", "_estimator_api_constants_v1")
+    tf_export.API_ATTRS_V1["estimator"] = tf_export._Attributes(
+        "_estimator_api_names_v1", "_estimator_api_constants_v1"
+    )
     for module in _TPU_ONLY:
         path = f"tensorflow.python.tpu.{module}"
         hooks.provide(path, functools.partial(_tpu_module, path))
@@ -68,7 +70,9 @@ def _coordinator_module() -> ModuleType:
     """The distribute coordinator is gone. A strategy on one machine never used it."""
 
     def init_run_config(config: Any, tf_config: dict[str, Any]) -> None:
-        if tf_config.get("cluster") or (config._experimental_distribute and config._experimental_distribute.remote_cluster):
+        if tf_config.get("cluster") or (
+            config._experimental_distribute and config._experimental_distribute.remote_cluster
+        ):
             raise unsupported(
                 "RunConfig(train_distribute=...) on a cluster",
                 "Leave the strategy out: train_and_evaluate then uses the parameter servers in TF_CONFIG.",

@@ -138,7 +138,9 @@ def _read_idx(file: IO[bytes], dimensions: int) -> Any:
             raise ValueError(f"it starts with {content[:4]!r}")
         return np.frombuffer(content, np.uint8, math.prod(shape), offset=4 + 4 * dimensions).reshape(shape)
     except (EOFError, OSError, OverflowError, ValueError, struct.error, zlib.error) as error:
-        raise InputError(f"{name} is not a whole MNIST file ({error}). Delete it to have it downloaded again.") from None
+        raise InputError(
+            f"{name} is not a whole MNIST file ({error}). Delete it to have it downloaded again."
+        ) from None
 
 
 def _find(stem: str, folder: str, source_url: str | None) -> str:
@@ -168,4 +170,6 @@ def maybe_download(filename: str, work_directory: str, source_url: str) -> str:
             write_atomically(path, content)
             print("Successfully downloaded", filename, len(content), "bytes.")
             return path
-    raise DownloadError(f"Cannot download {filename}. Put a copy in {Path(work_directory).resolve()}.{''.join(failures)}")
+    raise DownloadError(
+        f"Cannot download {filename}. Put a copy in {Path(work_directory).resolve()}.{''.join(failures)}"
+    )

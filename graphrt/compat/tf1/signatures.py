@@ -95,6 +95,8 @@ def replace_everywhere(today: Callable[..., Any], old: Callable[..., Any]) -> No
     """Under each name that the 1.15 API has for a function. TensorFlow's own code keeps today's."""
     for module, name in _spellings().get(inspect.unwrap(today), ()):
         setattr(module, name, old)
+        # Pickle looks a function up by these.
+        old.__module__, old.__qualname__ = module.__name__, name
 
 
 @functools.cache
@@ -102,7 +104,7 @@ def _spellings() -> dict[Any, list[tuple[Any, str]]]:
     """By the innermost function, since TensorFlow decorates some spellings and not others."""
     found: dict[Any, list[tuple[Any, str]]] = {}
     for path, module in list(sys.modules.items()):
-        if path.startswith("tensorflow.compat.v1") and "_tfmw_wrapped_module" in vars(module):
+        if path.startswith("tensorflow.compat.v1") and "api." in module.__name__:
             for name, value in vars(module).items():
                 if inspect.isfunction(value):
                     found.setdefault(inspect.unwrap(value), []).append((module, name))

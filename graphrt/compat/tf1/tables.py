@@ -16,7 +16,9 @@ def _moved(old_module: str, new_module: str, spellings: str) -> list[Row]:
 
 
 def _internal(old_module: str, new_module: str, spellings: str) -> list[Row]:
-    new_module = new_module if new_module.startswith(("tensorflow", "tf_keras", "graphrt")) else f"{_PYTHON}.{new_module}"
+    new_module = (
+        new_module if new_module.startswith(("tensorflow", "tf_keras", "graphrt")) else f"{_PYTHON}.{new_module}"
+    )
     return _moved(f"{_PYTHON}.{old_module}", new_module, spellings)
 
 
@@ -29,34 +31,42 @@ PUBLIC = [
     *_moved("tensorflow.config", f"{_HERE}.removed", "experimental_list_devices"),
     *_moved("tensorflow.keras.experimental", f"{_HERE}.keras.removed", "PeepholeLSTMCell"),
     *_moved(
-        "tensorflow.keras.experimental", "tf_keras.src.optimizers.schedules.learning_rate_schedule",
+        "tensorflow.keras.experimental",
+        "tf_keras.src.optimizers.schedules.learning_rate_schedule",
         "LinearCosineDecay NoisyLinearCosineDecay",
     ),
-    *_moved("tensorflow.keras.utils", f"{_HERE}.keras.removed", "HDF5Matrix convert_all_kernels_in_model multi_gpu_model"),
+    *_moved(
+        "tensorflow.keras.utils", f"{_HERE}.keras.removed", "HDF5Matrix convert_all_kernels_in_model multi_gpu_model"
+    ),
     *_gone(
-        "tensorflow.keras.experimental", "export_saved_model load_from_saved_model",
+        "tensorflow.keras.experimental",
+        "export_saved_model load_from_saved_model",
         "Use model.save(path, save_format='tf') and tf.keras.models.load_model(path).",
     ),
     *_gone(
-        "tensorflow.data.experimental", "StatsAggregator StatsOptions bytes_produced_stats latency_stats",
+        "tensorflow.data.experimental",
+        "StatsAggregator StatsOptions bytes_produced_stats latency_stats",
         "TensorFlow no longer gathers these statistics. Remove the call, or time the pipeline with tf.profiler.",
     ),
     *_gone("tensorflow.data.experimental", "MapVectorizationOptions", "Call batch() before map() instead."),
     *_gone(
-        "tensorflow.data.experimental", "CheckpointInputPipelineHook",
+        "tensorflow.data.experimental",
+        "CheckpointInputPipelineHook",
         "Add tf.data.experimental.make_saveable_from_iterator(iterator) to tf.GraphKeys.SAVEABLE_OBJECTS.",
     ),
     *_gone(
-        "tensorflow.lite.experimental", "nn get_potentially_supported_ops",
+        "tensorflow.lite.experimental",
+        "nn get_potentially_supported_ops",
         "Convert a model with tf.keras.layers.LSTM through tf.lite.TFLiteConverter.",
     ),
     *_gone(
-        "tensorflow.tpu.experimental", "AdagradParameters AdamParameters StochasticGradientDescentParameters",
+        "tensorflow.tpu.experimental",
+        "AdagradParameters AdamParameters StochasticGradientDescentParameters",
         "TPU embeddings need tf.tpu.experimental.embedding of TensorFlow 2.",
     ),
 ]
 
-# Gone by 1.0, and plain renames. They stay out of dir(), where programs look to tell the versions apart.
+# Gone by 1.0, and plain renames.
 PRE_1_0 = [
     *_moved("tensorflow", _V1, """
         mul=multiply sub=subtract neg=negative inv=reciprocal pack=stack unpack=unstack select=where
@@ -137,7 +147,7 @@ INTERNAL = [
     *_internal("ops.control_flow_ops", _V1, "Assert cond while_loop case switch_case"),
     *_internal("ops.control_flow_v2_toggles", _V1, "output_all_intermediates=experimental.output_all_intermediates"),
     *_internal("ops.gradients_util", "eager.backprop_util", "IsTrainable"),
-    *_internal("ops.math_ops", _V1, "bessel_i0e=math.bessel_i0e bessel_i1e=math.bessel_i1e bincount_v1=bincount"),
+    *_internal("ops.math_ops", _V1, "bessel_i0e=math.bessel_i0e bessel_i1e=math.bessel_i1e"),
     *_internal("ops.nn", "ops.rnn", _RNN),
     *_internal("ops.nn_impl", _V1, "l2_normalize_v2=math.l2_normalize"),
     *_internal("ops.random_ops", _V1, "random_crop"),

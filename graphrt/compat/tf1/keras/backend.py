@@ -39,6 +39,12 @@ def share_session_between_threads() -> None:
     backend._get_session = get_session
 
 
+def initialize_every_variable() -> None:
+    """Keras gave a first value to any variable without one, not only to its own."""
+    own_variables = backend._get_variables
+    backend._get_variables = lambda graph=None: {*own_variables(graph), *tf.global_variables()}
+
+
 def image_dim_ordering() -> str:
     return "th" if backend.image_data_format() == "channels_first" else "tf"
 

@@ -15,7 +15,7 @@ from tf_keras.src import backend
 from tf_keras.src.engine import base_layer, base_layer_v1, input_layer
 from tf_keras.src.utils import generic_utils, tf_utils
 
-from graphrt.compat.tf1.keras import arguments
+from graphrt.compat.tf1.keras import arguments, normalization
 
 __all__ = ["Input", "add", "average", "concatenate", "deserialize", "dot", "maximum", "minimum", "multiply", "subtract"]
 
@@ -165,7 +165,8 @@ def standalone_class(today: Any) -> type:
         "_stands_for": today, "__module__": "keras.layers", "__doc__": today.__doc__,
         "compute_output_shape": _inherited_output_shape(),
     }
-    return StandsIn(today.__name__, (OldLayer, today), members)
+    extra = [normalization.DebiasedAverages] if today is tf.keras.layers.BatchNormalization else []
+    return StandsIn(today.__name__, (OldLayer, *extra, today), members)
 
 
 def _inherited_output_shape() -> Callable[..., Any]:
@@ -215,6 +216,18 @@ def _keras_shape(tensor: Any) -> tuple[int | None, ...] | None:
     return backend.int_shape(tensor)
 
 
+class _NoLength(AttributeError, TypeError):
+    """hasattr() takes it for the one, and callers of len() expect the other."""
+
+
+def _length(tensor: Any) -> Callable[[], int]:
+    """Libraries tell one output from a list of them by hasattr(model.output, "__len__"), as keras-rl does."""
+    if hasattr(tensor, "_keras_history"):
+        raise _NoLength(f"{tensor.name} is one tensor in a graph, so it has no len(). Use its shape.")
+    return super(tf.Tensor, tensor).__len__
+
+
+tf.Tensor.__len__ = property(_length)
 base_layer_v1.Layer._init_set_name = _honour_naming_scope(base_layer_v1.Layer._init_set_name)
 tf.Tensor._keras_shape = property(_keras_shape, lambda tensor, shape: tensor.set_shape(shape))
 tf.Tensor._uses_learning_phase = False

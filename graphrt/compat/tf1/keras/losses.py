@@ -48,7 +48,7 @@ STANDALONE = {"cosine": cosine, "cosine_proximity": cosine_proximity, "hinge": h
 
 def restore(keras: Any) -> None:
     # These names are the keys of a History, which callbacks monitor.
-    cosine_similarity.__name__ = "cosine_proximity"
+    cosine_similarity.__name__ = metrics.cosine_proximity.__name__ = "cosine_proximity"
     losses.log_cosh.__name__ = "logcosh"
     losses.kl_divergence.__name__ = "kullback_leibler_divergence"
     for module in (losses, keras.losses, keras.metrics):
@@ -57,11 +57,13 @@ def restore(keras: Any) -> None:
 
 
 def with_standalone_functions(identifiers: Any) -> Any:
-    return tf.nest.map_structure(lambda name: STANDALONE.get(name, name) if isinstance(name, str) else name, identifiers)
+    return tf.nest.map_structure(
+        lambda name: STANDALONE.get(name, name) if isinstance(name, str) else name, identifiers
+    )
 
 
 def weighted_by_batch_size(metric: Any) -> Any:
-    """A function that gives one number for a batch counted once for each sample, which matters in a short last batch."""
+    """One number for a whole batch counted once for each sample, which matters in a short last batch."""
     if not inspect.isfunction(metric):
         return metric
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import functools
 import inspect
 import io
@@ -119,6 +120,10 @@ class Model(_OldModel, training.Model):
 
 
 class _Functional(_OldModel, functional.Functional):
+    def get_config(self) -> dict[str, Any]:
+        """tf-keras leaves the layers out for a subclass."""
+        return copy.deepcopy(functional.get_network_config(self))
+
     @property
     def layers(self) -> list[Any]:
         """The program gets one list that lasts, so that `model.layers.pop()` changes `model.layers[-1]`."""
@@ -207,7 +212,11 @@ def adapt(module_prefix: str, value: Any) -> Any:
         return layers.standalone_class(value)
     if value is input_layer.Input:
         return layers.Input
-    if module_prefix.startswith("applications") and callable(value) and "include_top" in inspect.signature(value).parameters:
+    if (
+        module_prefix.startswith("applications")
+        and callable(value)
+        and "include_top" in inspect.signature(value).parameters
+    ):
         return _application(value)
     return value
 

@@ -16,15 +16,24 @@ _ROOTS = {"api": "tf_keras.api._v1.keras", "src": "tf_keras.src", "own": __packa
 _UTILS = "api.utils src.utils.generic_utils"
 _SAVING = "src.saving.legacy.hdf5_format api.models"
 _LAYERS = "api.layers src.engine.base_layer src.layers.rnn.base_conv_rnn src.layers.rnn.base_conv_lstm"
-_APPLICATIONS = "densenet inception_resnet_v2 inception_v3 mobilenet mobilenet_v2 nasnet resnet resnet_v2 vgg16 vgg19 xception"
+_APPLICATIONS = """
+    densenet inception_resnet_v2 inception_v3 mobilenet mobilenet_v2 nasnet resnet resnet_v2 vgg16 vgg19 xception
+"""
+_SAME_NAME = """
+    activations backend callbacks constraints initializers losses metrics models regularizers
+    preprocessing preprocessing.image preprocessing.sequence preprocessing.text
+"""
+_DATASETS = "boston_housing cifar cifar10 cifar100 fashion_mnist imdb mnist reuters"
+_LAYER_MODULES = """
+    advanced_activations convolutional convolutional_recurrent core cudnn_recurrent embeddings local noise
+    normalization pooling recurrent wrappers
+"""
+_UTILS_MODULES = "conv_utils data_utils io_utils layer_utils np_utils tf_utils vis_utils"
 
 # Each old module, and where its names are now, in the order in which to look.
 SOURCES = {
     "": "api",
-    **{name: f"api.{name} src.{name}" for name in """
-        activations backend callbacks constraints initializers losses metrics models regularizers
-        preprocessing preprocessing.image preprocessing.sequence preprocessing.text
-    """.split()},
+    **{name: f"api.{name} src.{name}" for name in _SAME_NAME.split()},
     "applications": "api.applications",
     **{f"applications.{name}": f"api.applications.{name} src.applications.{name}" for name in _APPLICATIONS.split()},
     "applications.imagenet_utils": "src.applications.imagenet_utils",
@@ -33,9 +42,7 @@ SOURCES = {
     "backend.common": "api.backend",
     "backend.tensorflow_backend": "api.backend src.backend",
     "datasets": "api.datasets",
-    **{f"datasets.{name}": f"src.datasets.{name}" for name in """
-        boston_housing cifar cifar10 cifar100 fashion_mnist imdb mnist reuters
-    """.split()},
+    **{f"datasets.{name}": f"src.datasets.{name}" for name in _DATASETS.split()},
     "engine": "src.engine.base_layer src.engine.input_layer api.layers api.models api.utils",
     "engine.base_layer": "api.layers src.engine.base_layer src.engine.node",
     "engine.input_layer": "src.engine.input_layer",
@@ -46,19 +53,14 @@ SOURCES = {
     "engine.training": "api.models",
     "engine.training_utils": "src.engine.training_utils_v1 src.engine.training_utils",
     "layers": _LAYERS,
-    **{f"layers.{name}": f"{_LAYERS} src.layers.rnn.rnn_utils" for name in """
-        advanced_activations convolutional convolutional_recurrent core cudnn_recurrent embeddings local noise
-        normalization pooling recurrent wrappers
-    """.split()},
+    **{f"layers.{name}": f"{_LAYERS} src.layers.rnn.rnn_utils" for name in _LAYER_MODULES.split()},
     "layers.merge": "api.layers src.layers.merging.base_merge",
     "objectives": "api.losses",
     "optimizers": "api.optimizers src.optimizers.optimizer_v1",
     "saving": _SAVING,
     "saving.hdf5_format": _SAVING,
     "utils": f"{_UTILS} src.utils.layer_utils",
-    **{f"utils.{name}": f"api.utils src.utils.{name}" for name in """
-        conv_utils data_utils io_utils layer_utils np_utils tf_utils vis_utils
-    """.split()},
+    **{f"utils.{name}": f"api.utils src.utils.{name}" for name in _UTILS_MODULES.split()},
     "utils.generic_utils": _UTILS,
     "utils.multi_gpu_utils": "api.utils",
     "utils.training_utils": "api.utils",
@@ -66,7 +68,10 @@ SOURCES = {
     "wrappers.scikit_learn": "own.scikit_learn",
 }
 _STANDALONE_SOURCES = {"legacy": "", "legacy.interfaces": "own.arguments"}
-_TF_SOURCES = {"optimizer_v2": "", "optimizer_v2.learning_rate_schedule": "src.optimizers.schedules.learning_rate_schedule"}
+_TF_SOURCES = {
+    "optimizer_v2": "",
+    "optimizer_v2.learning_rate_schedule": "src.optimizers.schedules.learning_rate_schedule",
+}
 # Stand-alone Keras differs from tf.keras in the names that these list in __all__.
 _STANDALONE_FIRST = {
     "backend": "backend", "engine": "models", "layers": "layers", "losses": "losses", "metrics": "losses",
@@ -153,6 +158,7 @@ def standalone() -> ModuleType:
     from graphrt.compat.tf1.keras import backend, models
 
     backend.share_session_between_threads()
+    backend.initialize_every_variable()
     table = {**SOURCES, **_STANDALONE_SOURCES}
 
     def build(path: str) -> OldModule:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import functools
 import json
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import h5py
+import tensorflow as tf
 from tf_keras.src import optimizers
 from tf_keras.src.engine import training
 from tf_keras.src.saving.legacy import hdf5_format, model_config, save, saving_utils
@@ -21,14 +23,28 @@ def restore(keras: Any) -> None:
     keras.models.load_model = load_model
     keras.models.model_from_yaml = model_from_yaml
     training.Model.to_yaml = _to_yaml
-    generic_utils.func_load = old_bytecode.also_old_functions(generic_utils.func_load)
+    generic_utils.func_load = _with_old_globals(old_bytecode.also_old_functions(generic_utils.func_load))
+
+
+def _with_old_globals(func_load: Callable[..., Any]) -> Callable[..., Any]:
+    """A loaded Lambda saw the imports of Keras's own module, K among them."""
+
+    def load(code: Any, defaults: Any = None, closure: Any = None, globs: Any = None) -> Any:
+        globs = {"K": sys.modules.get("keras.backend", tf.keras.backend), **(globs or {})}
+        if globs.get("tf", tf.compat.v2) is tf.compat.v2:
+            globs["tf"] = tf.compat.v1
+        return func_load(code, defaults, closure, globs)
+
+    return load
 
 
 def load_model(filepath: Any, custom_objects: dict[str, Any] | None = None, compile: bool = True) -> Any:
     return load(filepath, custom_objects, compile, functools.partial(optimizers.deserialize, use_legacy_format=True))
 
 
-def load(filepath: Any, custom_objects: dict[str, Any] | None, compile: bool, make_optimizer: Callable[..., Any]) -> Any:
+def load(
+    filepath: Any, custom_objects: dict[str, Any] | None, compile: bool, make_optimizer: Callable[..., Any]
+) -> Any:
     if isinstance(filepath, h5py.Group):
         return _load_h5(filepath, custom_objects or {}, compile, make_optimizer)
     if isinstance(filepath, str | os.PathLike) and os.path.isdir(filepath):
