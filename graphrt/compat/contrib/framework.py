@@ -56,3 +56,20 @@ def get_graph_from_inputs(op_input_list: Any, graph: Any = None) -> Any:
 
 def get_placeholders(graph: Any) -> list[Tensor]:
     return [op.outputs[0] for op in graph.get_operations() if op.type == "Placeholder"]
+
+
+# tf.train has these four, but calls the first argument by another name.
+def load_checkpoint(filepattern: str) -> Any:
+    return tf.train.load_checkpoint(filepattern)
+
+
+def load_variable(checkpoint_dir: str, name: str) -> Any:
+    return tf.train.load_variable(checkpoint_dir, name)
+
+
+def list_variables(checkpoint_dir: str) -> Any:
+    return tf.train.list_variables(checkpoint_dir)
+
+
+def init_from_checkpoint(checkpoint_dir: str, assignment_map: Any) -> None:
+    tf.train.init_from_checkpoint(checkpoint_dir, assignment_map)

@@ -29,7 +29,8 @@ VIEWS = {
         ops.script_ops ops.sort_ops"""),
     **_views("image", "image.python.ops", "dense_image_warp image_ops interpolate_spline sparse_image_warp"),
     **_views("layers", "layers.python.layers", "embedding_ops encoders"),
-    **_views("learn", "learn.python.learn", "estimators.model_fn estimators.run_config"),
+    **_views("learn", "learn.python.learn", """estimators.dnn estimators.estimator estimators.linear
+        estimators.model_fn estimators.run_config metric_spec"""),
     **_views("learn.datasets", "learn.python.learn", "datasets"),
     **_views("learn.datasets.base", "learn.python.learn.datasets", "base"),
     **_views("learn.datasets.mnist", "learn.python.learn.datasets", "mnist"),
@@ -50,6 +51,8 @@ VIEWS = {
     **_views("summary", "summary", "summary"),
     **_views("training", "training.python.training", "bucket_ops device_setter hparam"),
     **_views("tpu", "tpu.python.tpu", "tpu tpu_config tpu_estimator tpu_optimizer"),
+    # These hold no names. Libraries import them whether or not they are used.
+    **_views("tensor_forest", "tensor_forest.python", "ops.data_ops tensor_forest"),
 }
 
 # Each of these paths is the very module named.

@@ -33,3 +33,18 @@ def string_to_index_table_from_file(vocabulary_file: Any = None, num_oov_buckets
                                     hasher_spec: Any = lookup_ops.FastHashSpec, name: str | None = None) -> Any:
     return lookup_ops.index_table_from_file(vocabulary_file, num_oov_buckets, vocab_size, default_value, hasher_spec,
                                             name=name)
+
+
+class HashTable(lookup_ops.StaticHashTableV1):
+    def __init__(self, initializer: Any, default_value: Any, shared_name: str | None = None,
+                 name: str | None = None) -> None:
+        self._given_shared_name = shared_name
+        super().__init__(initializer, default_value, name)
+
+    def _create_resource(self) -> Tensor:
+        self._shared_name = self._given_shared_name
+        return super()._create_resource()
+
+    @property
+    def init(self) -> Any:
+        return self.initializer

@@ -132,14 +132,22 @@ AREAS: dict[str, dict[str, str]] = {
     },
     "eager.metrics": {".eager": "Accuracy Mean"},
     "lookup": {
-        f"{_PYTHON}.ops.lookup_ops": """FastHashSpec HashTable HasherSpec IdTableWithHashBuckets
+        f"{_PYTHON}.ops.lookup_ops": """FastHashSpec HasherSpec IdTableWithHashBuckets
             InitializableLookupTableBase KeyValueTensorInitializer LookupInterface MutableDenseHashTable=DenseHashTable
             MutableHashTable StrongHashSpec TableInitializerBase TextFileIdTableInitializer TextFileIndex
             TextFileInitializer TextFileStringTableInitializer index_table_from_file index_to_string_table_from_file""",
-        ".lookup": """index_table_from_tensor index_to_string index_to_string_table_from_tensor string_to_index
-            string_to_index_table_from_file string_to_index_table_from_tensor=index_table_from_tensor""",
+        ".lookup": """HashTable index_table_from_tensor index_to_string index_to_string_table_from_tensor
+            string_to_index string_to_index_table_from_file
+            string_to_index_table_from_tensor=index_table_from_tensor""",
     },
-    "learn": {".learn.config": "ModeKeys RunConfig TaskType"},
+    "learn": {
+        "tf.train": "NanLossDuringTrainingError",
+        ".learn.canned": "DNNClassifier DNNRegressor LinearClassifier LinearRegressor",
+        ".learn.columns": "infer_real_valued_columns_from_input infer_real_valued_columns_from_input_fn",
+        ".learn.config": "ModeKeys RunConfig TaskType",
+        ".learn.estimator": "Estimator MetricSpec ModelFnOps NotFittedError SKCompat",
+    },
+    "learn.io": {"tf.estimator.inputs": "numpy_input_fn pandas_input_fn"},
     "learn.datasets": {
         "graphrt.compat.tf1.mnist": "load_mnist",
         ".learn.datasets": "load_boston load_dataset load_iris",
@@ -168,9 +176,8 @@ AREAS: dict[str, dict[str, str]] = {
     "sparsemax": {".nn": "sparsemax sparsemax_loss"},
     "predictor": {".predictor": "from_saved_model"},
     "factorization": {
-        f"{_PYTHON}.ops.clustering_ops": """COSINE_DISTANCE KMEANS_PLUS_PLUS_INIT KMeans RANDOM_INIT
-            SQUARED_EUCLIDEAN_DISTANCE""",
-        "tf.estimator.experimental": "KMeansClustering=KMeans",
+        f"{_PYTHON}.ops.clustering_ops": "COSINE_DISTANCE KMEANS_PLUS_PLUS_INIT RANDOM_INIT SQUARED_EUCLIDEAN_DISTANCE",
+        ".factorization": "KMeans KMeansClustering",
     },
     "estimator": {
         "tf.estimator": "add_metrics",

@@ -22,6 +22,7 @@ _LAYERS = {
     "tf_slim.layers.summaries": """summarize_activation summarize_activations summarize_biases summarize_collection
         summarize_tensor summarize_tensors summarize_variables summarize_weights""",
     ".embeddings": "bow_encoder embed_sequence embedding_lookup_unique",
+    ".learn.columns": "infer_real_valued_columns real_valued_column=RealValuedColumn",
 }
 
 _VARIABLES = {
@@ -39,7 +40,6 @@ AREAS: dict[str, dict[str, str]] = {
         **_VARIABLES,
         "tf": """TensorSpec argsort assert_same_float_dtype assert_scalar convert_to_tensor_or_sparse_tensor is_tensor
             sort""",
-        "tf.train": "init_from_checkpoint list_variables load_checkpoint load_variable",
         f"{_PYTHON}.framework.ops": "get_name_scope prepend_name_scope strip_name_scope",
         f"{_PYTHON}.framework.smart_cond": "smart_case smart_cond smart_constant_value",
         f"{_PYTHON}.framework.tensor_spec": "BoundedTensorSpec",
@@ -50,8 +50,9 @@ AREAS: dict[str, dict[str, str]] = {
             load_embedding_initializer=_load_embedding_initializer""",
         f"{_PYTHON}.util": "nest/",
         f"{_PYTHON}.util.deprecation": "deprecated deprecated_arg_values deprecated_args",
-        ".framework": """assert_scalar_int get_graph_from_inputs get_placeholders reduce_sum_n
-            remove_squeezable_dimensions with_same_shape with_shape""",
+        ".framework": """assert_scalar_int get_graph_from_inputs get_placeholders init_from_checkpoint
+            list_variables load_checkpoint load_variable reduce_sum_n remove_squeezable_dimensions with_same_shape
+            with_shape""",
     },
     "losses": {
         "tf_slim.losses": "metric_learning/",

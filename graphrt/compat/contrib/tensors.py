@@ -43,8 +43,8 @@ def with_rank(value: Any, rank: int, name: str, dtype: Any = None) -> Tensor:
     return tensor
 
 
-def swap_batch_and_time(tensor: Tensor) -> Tensor:
-    rank = tensor.shape.ndims
+def swap_batch_and_time(x: Tensor) -> Tensor:
+    rank = x.shape.ndims
     if rank is None:
-        return tf.transpose(tensor, tf.concat([[1, 0], tf.range(2, tf.rank(tensor))], 0))
-    return tensor if rank < 2 else tf.transpose(tensor, [1, 0, *range(2, rank)])
+        return tf.transpose(x, tf.concat([[1, 0], tf.range(2, tf.rank(x))], 0))
+    return x if rank < 2 else tf.transpose(x, [1, 0, *range(2, rank)])

@@ -123,9 +123,12 @@ class Chain(Bijector):
         self.bijectors = list(bijectors or ())
         if any(each.forward_min_event_ndims != each.inverse_min_event_ndims for each in self.bijectors):
             raise InputError("graphrt's Chain takes only bijectors that keep the rank. Use TensorFlow Probability.")
-        super().__init__(forward_min_event_ndims=max((each.forward_min_event_ndims for each in self.bijectors), default=0),
-                         is_constant_jacobian=all(each.is_constant_jacobian for each in self.bijectors),
-                         validate_args=validate_args, name=name)
+        super().__init__(
+            forward_min_event_ndims=max((each.forward_min_event_ndims for each in self.bijectors), default=0),
+            is_constant_jacobian=all(each.is_constant_jacobian for each in self.bijectors),
+            validate_args=validate_args,
+            name=name,
+        )
 
     def _through(self, method: str, value: Any) -> Any:
         for each in reversed(self.bijectors) if method.startswith("forward") else self.bijectors:

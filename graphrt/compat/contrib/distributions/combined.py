@@ -47,7 +47,8 @@ class Independent(tf.distributions.Distribution):
         return self.distribution.batch_shape[self._moved].concatenate(self.distribution.event_shape)
 
     def _event_shape_tensor(self) -> Tensor:
-        return tf.concat([self.distribution.batch_shape_tensor()[self._moved], self.distribution.event_shape_tensor()], 0)
+        inner = self.distribution
+        return tf.concat([inner.batch_shape_tensor()[self._moved], inner.event_shape_tensor()], 0)
 
     def _total(self, values: Tensor) -> Tensor:
         return tf.reduce_sum(values, list(range(-self.reinterpreted_batch_ndims, 0)))
@@ -76,7 +77,9 @@ class Independent(tf.distributions.Distribution):
 
 @tf.distributions.RegisterKL(Independent, Independent)
 def _independent_divergence(a: Independent, b: Independent, name: str | None = None) -> Tensor:
-    if a.reinterpreted_batch_ndims != b.reinterpreted_batch_ndims or not a.event_shape.is_compatible_with(b.event_shape):
+    if a.reinterpreted_batch_ndims != b.reinterpreted_batch_ndims or not a.event_shape.is_compatible_with(
+        b.event_shape
+    ):
         raise InputError(f"The events must have one shape and one layout, but are {a.event_shape} and {b.event_shape}.")
     return a._total(a.distribution.kl_divergence(b.distribution))
 

@@ -20,6 +20,7 @@ from graphrt.compat.contrib.tensors import Tensor
 class _ShiftedAndScaled(Parametrized):
     def __init__(self, loc: Any, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True,
                  name: str | None = None) -> None:
+        name = name or type(self).__name__
         arguments = dict(locals())
         self.loc, scale = as_floats(loc, scale)
         self.scale = positive(scale, "scale", validate_args)

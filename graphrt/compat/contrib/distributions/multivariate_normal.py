@@ -77,7 +77,8 @@ def _divergence(a: _MultivariateNormal, b: _MultivariateNormal, name: str | None
         relative_variance = (a._diagonal / b._diagonal) ** 2
     else:
         relative_variance = tf.reduce_sum(b.scale.solve(a.scale.to_dense()) ** 2, -1)
-    return b._log_volume() - a._log_volume() + 0.5 * tf.reduce_sum(relative_variance + b._whiten(a._center) ** 2 - 1, -1)
+    mismatch = tf.reduce_sum(relative_variance + b._whiten(a._center) ** 2 - 1, -1)
+    return b._log_volume() - a._log_volume() + mismatch / 2
 
 
 class MultivariateNormalDiag(_MultivariateNormal):
@@ -114,4 +115,6 @@ class MultivariateNormalFullCovariance(MultivariateNormalTriL):
                  allow_nan_stats: bool = True, name: str = "MultivariateNormalFullCovariance") -> None:
         arguments = dict(locals())
         loc, covariance = _present_as_floats(loc, covariance_matrix)
-        _MultivariateNormal.__init__(self, arguments, loc, lower=None if covariance is None else tf.cholesky(covariance))
+        _MultivariateNormal.__init__(
+            self, arguments, loc, lower=None if covariance is None else tf.cholesky(covariance)
+        )

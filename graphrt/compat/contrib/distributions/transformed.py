@@ -52,7 +52,9 @@ class TransformedDistribution(tf.distributions.Distribution):
     def _log_prob(self, y: Tensor) -> Tensor:
         inner = self.distribution.log_prob(self.bijector.inverse(y))
         rank = self.event_shape.ndims
-        stretch = self.bijector.inverse_log_det_jacobian(y, tf.size(self.event_shape_tensor()) if rank is None else rank)
+        stretch = self.bijector.inverse_log_det_jacobian(
+            y, tf.size(self.event_shape_tensor()) if rank is None else rank
+        )
         return self._over_copies(inner) + tf.cast(stretch, inner.dtype)
 
     def _over_copies(self, values: Tensor) -> Tensor:

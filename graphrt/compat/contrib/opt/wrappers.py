@@ -87,9 +87,10 @@ class VariableClippingOptimizer(_Wrapper):
     def apply_gradients(self, grads_and_vars: Any, global_step: Any = None, name: str | None = None) -> Any:
         pairs = list(grads_and_vars)
         with tf.name_scope(name, self._name) as scope:
-            with tf.control_dependencies([self._optimizer.apply_gradients(pairs, global_step)]):
+            step = self._optimizer.apply_gradients(pairs, global_step)
+            with tf.control_dependencies([step]):
                 clips = [self._clip(grad, var) for grad, var in pairs if grad is not None and var.ref() in self._axes]
-                return tf.group(clips, name=scope)
+            return tf.group(step, *clips, name=scope)
 
 
 def clip_gradients_by_global_norm(gradients_variables: Any, clip_norm: Any = 20.0) -> tuple[list[Any], Tensor]:

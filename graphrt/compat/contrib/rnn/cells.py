@@ -75,7 +75,9 @@ class NASCell(LSTMSizes, LayerRNNCell):
     def call(self, inputs: Tensor, state: Nest) -> tuple[Tensor, Nest]:
         memory, previous = state
         recurrent = tf.matmul(previous, self.recurrent_kernel) + (self.bias if self._use_bias else 0)
-        pairs = zip(self._LEAVES, tf.split(tf.matmul(inputs, self.kernel), 8, 1), tf.split(recurrent, 8, 1), strict=True)
+        pairs = zip(
+            self._LEAVES, tf.split(tf.matmul(inputs, self.kernel), 8, 1), tf.split(recurrent, 8, 1), strict=True
+        )
         a, b, c, d, e, f, g, h = (squash(combine(new, old)) for (combine, squash), new, old in pairs)
         memory = tf.tanh(tf.tanh(a * b) + memory) * tf.tanh(c + d)
         output = tf.tanh(memory * tf.tanh(tf.tanh(e * f) + tf.sigmoid(g + h)))

@@ -112,9 +112,17 @@ class BahdanauAttention(_ScoringAttention):
     def __init__(self, num_units: int, memory: Tensor, memory_sequence_length: Tensor = None, normalize: bool = False,
                  probability_fn: Any = None, score_mask_value: Any = None, dtype: Any = None,
                  custom_key_value_fn: Any = None, name: str = "BahdanauAttention") -> None:
-        super().__init__(projection("query_layer", num_units, dtype), memory,
-                         lambda score, _: (probability_fn or tf.nn.softmax)(score), memory_sequence_length,
-                         projection("memory_layer", num_units, dtype), True, score_mask_value, custom_key_value_fn, name)
+        super().__init__(
+            projection("query_layer", num_units, dtype),
+            memory,
+            lambda score, _: (probability_fn or tf.nn.softmax)(score),
+            memory_sequence_length,
+            projection("memory_layer", num_units, dtype),
+            True,
+            score_mask_value,
+            custom_key_value_fn,
+            name,
+        )
         self._num_units, self._normalize = num_units, normalize
 
     def _score(self, query: Tensor) -> Tensor:

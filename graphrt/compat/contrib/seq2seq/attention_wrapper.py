@@ -89,12 +89,14 @@ class AttentionWrapper(RNNCell):
 
     def _same_batch_as_memory(self, tensors: Nest, batch_size: Any) -> Nest:
         why = ("AttentionWrapper's batch size differs from its memory's. For beam search, pass the memory, its lengths "
-               "and the initial state through tf.contrib.seq2seq.tile_batch, and batch_size * beam_width to zero_state.")
+               "and the initial state through seq2seq.tile_batch, and batch_size * beam_width to zero_state.")
         checks = [tf.assert_equal(batch_size, each.batch_size, message=why) for each in self._attention_mechanisms]
         with tf.control_dependencies(checks):
             return tf.nest.map_structure(tf.identity, tensors)
 
-    def _state(self, cell_state: Nest, attention: Any, time: Any, per_mechanism: Iterable[Any]) -> AttentionWrapperState:
+    def _state(
+        self, cell_state: Nest, attention: Any, time: Any, per_mechanism: Iterable[Any]
+    ) -> AttentionWrapperState:
         """`per_mechanism` gives (alignments, history, state) for each."""
         fields = map(self._item_or_tuple, zip(*per_mechanism, strict=True))
         return AttentionWrapperState(cell_state, attention, time, *fields)

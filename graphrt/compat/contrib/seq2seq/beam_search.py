@@ -198,9 +198,10 @@ class BeamSearchDecoder(Decoder):
         def in_beam_order(part: Any) -> Any:
             if not isinstance(part, tf.TensorArray) or not part.element_shape.ndims:
                 return part
-            if isinstance(self._rows, int) and part.element_shape.ndims > 1 and part.element_shape[:2].is_fully_defined():
+            shape = part.element_shape
+            if isinstance(self._rows, int) and shape.ndims > 1 and shape[:2].is_fully_defined():
                 # Programs of this kind go on to call stack(), so the array must stay one.
-                tf.logging.warning("As in TensorFlow 1.15, a TensorArray in the cell's state, such as alignment_history, "
+                tf.logging.warning("As in TensorFlow 1.15, a TensorArray in the state, such as alignment_history, "
                                    "is not put in beam order when its shape and the batch size are both fixed.")
                 return part
             history, ancestors = part.stack(), _ancestors(outputs.parent_ids, longest)

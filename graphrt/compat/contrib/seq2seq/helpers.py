@@ -28,7 +28,9 @@ def _toss(probability: Tensor, count: Tensor, seed: int | None) -> Tensor:
 def _replace_rows(rows: Tensor, chosen: Tensor, make_rows: Callable[[Tensor], Tensor]) -> Tensor:
     """`rows`, with make_rows(positions) at the chosen positions. make_rows sees no others."""
     positions = tf.where(chosen)
-    return tf.where(chosen, tf.scatter_nd(positions, make_rows(positions[:, 0]), tf.shape(rows, out_type=tf.int64)), rows)
+    return tf.where(
+        chosen, tf.scatter_nd(positions, make_rows(positions[:, 0]), tf.shape(rows, out_type=tf.int64)), rows
+    )
 
 
 class Helper(abc.ABC):

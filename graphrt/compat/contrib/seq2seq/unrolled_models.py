@@ -65,9 +65,18 @@ def embedding_rnn_seq2seq(encoder_inputs: list[Tensor], decoder_inputs: list[Ten
                           scope: Any = None) -> Decoded:
     with tf.variable_scope(scope or "embedding_rnn_seq2seq", dtype=dtype):
         _, summary = _encode(copy.deepcopy(cell), encoder_inputs, num_encoder_symbols, embedding_size)
-        return _either_way(functools.partial(
-            embedding_rnn_decoder, decoder_inputs, summary, _giving_logits(cell, num_decoder_symbols, output_projection),
-            num_decoder_symbols, embedding_size, output_projection), feed_previous)
+        return _either_way(
+            functools.partial(
+                embedding_rnn_decoder,
+                decoder_inputs,
+                summary,
+                _giving_logits(cell, num_decoder_symbols, output_projection),
+                num_decoder_symbols,
+                embedding_size,
+                output_projection,
+            ),
+            feed_previous,
+        )
 
 
 def embedding_tied_rnn_seq2seq(encoder_inputs: list[Tensor], decoder_inputs: list[Tensor], cell: Any, num_symbols: int,
@@ -114,7 +123,13 @@ def one2many_rnn_seq2seq(encoder_inputs: list[Tensor], decoder_inputs_dict: dict
         for task, ids in decoder_inputs_dict.items():
             symbols = num_decoder_symbols_dict[task]
             with tf.variable_scope(f"one2many_decoder_{task}"):
-                decode = functools.partial(embedding_rnn_decoder, ids, summary,
-                                           OutputProjectionWrapper(dec_cells_dict[task], symbols), symbols, embedding_size)
+                decode = functools.partial(
+                    embedding_rnn_decoder,
+                    ids,
+                    summary,
+                    OutputProjectionWrapper(dec_cells_dict[task], symbols),
+                    symbols,
+                    embedding_size,
+                )
                 outputs[task], states[task] = _either_way(decode, feed_previous, update_in_graph=True)
     return outputs, states
