@@ -13,6 +13,7 @@ import sys
 import sysconfig
 import threading
 import time
+import traceback
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from types import FrameType
@@ -128,25 +129,28 @@ class WindowedProfiler:
         return spots
 
     def _switch_in_main_thread(self, frame: FrameType) -> None:
-        if self._wanted == self.is_on or _inside_pyinstrument(frame):
-            return  # Stopping it from within its own callback would free memory that is in use.
-        hook = sys.getprofile()
-        if hook is not None and not type(hook).__module__.startswith("pyinstrument"):
-            self._profiler, self.given_way = None, True
-            return
-        # Ctrl-C can cut either branch short, so the profiler is on record for longer than it runs.
+        wanted, profiler = self._wanted, self._profiler  # The watching thread may change its mind meanwhile.
         try:
-            if self._wanted:
+            if wanted == (profiler is not None) or _inside_pyinstrument(frame):
+                return  # Stopping it from within its own callback would free memory that is in use.
+            hook = sys.getprofile()
+            if hook is not None and not type(hook).__module__.startswith("pyinstrument"):
+                self._profiler, self.given_way = None, True
+            elif wanted:
+                # Ctrl-C can cut either branch short, so the profiler is on record for longer than it runs.
                 self._profiler = pyinstrument.Profiler(interval=0.001, async_mode="disabled")
                 self._started_at = time.perf_counter()
                 self._profiler.start(caller_frame=frame, target_description="")
             else:
-                self._finished.append((self._started_at, self._profiler.stop().frame_records))
+                self._finished.append((self._started_at, profiler.stop().frame_records))
                 self._profiler = None
         except RecursionError:
             pass  # The script is near its limit, and must not be pushed over it. The request will come again.
-        except RuntimeError:
-            self._profiler = None  # It was not running.
+        except Exception as error:
+            *_, (raised_in, _) = traceback.walk_tb(error.__traceback__)
+            if not raised_in.f_code.co_filename.startswith(_HIDDEN):
+                raise  # From a signal handler of the script's.
+            self._profiler = None
 
 
 def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
