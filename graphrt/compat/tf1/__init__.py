@@ -42,4 +42,4 @@ def _provide_examples() -> None:
 
     for name in ("examples", "examples.tutorials", "examples.tutorials.mnist"):
         package(f"tensorflow.{name}")
-    names.restore([names.Moved("tensorflow.examples.tutorials.mnist.input_data", "graphrt.compat.tf1.mnist")])
+    names.restore(tables.MODULES)

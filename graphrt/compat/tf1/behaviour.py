@@ -121,7 +121,7 @@ def _accept_whole_floats(construct: Callable[[Any, Any], None]) -> Callable[[Any
     def __init__(dimension: Any, value: Any) -> None:
         if isinstance(value, (float, np.floating, np.ndarray)) and np.size(value) == 1:
             number = np.asarray(value).item()
-            value = int(number) if isinstance(number, numbers.Real) and float(number).is_integer() else value
+            value = int(number) if isinstance(number, int | float) and float(number).is_integer() else value
         construct(dimension, value)
 
     return __init__

@@ -86,7 +86,7 @@ def restore() -> None:
     for path, change in CHANGES.items():
         value = names.load(f"tensorflow.compat.v1:{path}")
         if inspect.isclass(value):
-            value.__init__ = change.apply(value.__init__)
+            value.__init__ = change.apply(value.__init__)  # type: ignore[method-assign]
         else:
             replace_everywhere(value, change.apply(value))
 

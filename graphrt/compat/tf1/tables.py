@@ -182,4 +182,13 @@ KERAS_GONE = [
     *_gone("keras.layers", "Recurrent ConvRecurrent2D", "Write a cell and pass it to keras.layers.RNN."),
 ]
 
-ALL = PUBLIC + PRE_1_0 + INTERNAL + ESTIMATOR + KERAS_GONE
+MODULES = [
+    Moved("tensorflow.examples.tutorials.mnist.input_data", f"{_HERE}.mnist"),
+    Unsupported(
+        "tensorflow.tools.graph_transforms",
+        "Use tf.graph_util.extract_sub_graph or tensorflow.python.tools.optimize_for_inference_lib.",
+        module=True,
+    ),
+]
+
+ALL = PUBLIC + PRE_1_0 + INTERNAL + ESTIMATOR + KERAS_GONE + MODULES

@@ -13,7 +13,7 @@ from tf_keras.src.utils import conv_utils
 
 __all__ = [
     "_get_available_gpus", "batch_dot", "function", "get_variable_shape", "image_dim_ordering", "is_tensor",
-    "normalize_data_format", "set_image_dim_ordering", "slice",
+    "normalize_data_format", "set_image_dim_ordering", "slice", "softmax",
 ]
 
 _ORDERINGS = {"tf": "channels_last", "th": "channels_first"}
@@ -53,6 +53,11 @@ def set_image_dim_ordering(dim_ordering: str) -> None:
     if dim_ordering not in _ORDERINGS:
         raise ValueError(f"dim_ordering must be 'tf' or 'th', not {dim_ordering!r}.")
     backend.set_image_data_format(_ORDERINGS[dim_ordering])
+
+
+def softmax(x: Any, axis: int = -1) -> Any:
+    """A vector is allowed."""
+    return tf.nn.softmax(x, axis)
 
 
 def slice(x: Any, start: Any, size: Any) -> Any:

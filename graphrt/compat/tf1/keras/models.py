@@ -17,11 +17,16 @@ from tf_keras.src.engine import base_layer, functional, input_layer, sequential,
 from tf_keras.src.saving.legacy import hdf5_format
 from tf_keras.src.saving.legacy.saved_model import json_utils
 
-from graphrt.compat.tf1.keras import arguments, layers, losses, optimizers, saving
+from graphrt.compat.missing import unsupported
+from graphrt.compat.tf1.keras import arguments, layers, losses, optimizers, saving, validation
 
 __all__ = ["clone_model", "load_model", "model_from_config", "model_from_json", "model_from_yaml", "save_model"]
 
 # 2.2's positional arguments, after which tf.keras has inserted others.
+_FIT = (
+    "x y batch_size epochs verbose callbacks validation_split validation_data shuffle class_weight sample_weight "
+    "initial_epoch steps_per_epoch validation_steps"
+)
 _FIT_GENERATOR = (
     "steps_per_epoch epochs verbose callbacks validation_data validation_steps class_weight max_queue_size workers "
     "use_multiprocessing shuffle initial_epoch"
@@ -46,12 +51,15 @@ class _OldModel(metaclass=layers.StandsIn):
         super().compile(optimizers.get(optimizer), loss, metrics, *args, **kwargs)  # type: ignore[misc]
 
     def fit(self, *args: Any, **kwargs: Any) -> Any:
-        return _in_float64(super().fit(*args, **arguments.renamed(kwargs, arguments.FIT)))  # type: ignore[misc]
+        named = _by_name(_FIT, args, arguments.renamed(kwargs, arguments.FIT))
+        validation.show_to_callbacks(self, named)
+        return _in_float64(super().fit(**named))  # type: ignore[misc]
 
     def fit_generator(self, generator: Any, *args: Any, **kwargs: Any) -> Any:
         if "samples_per_epoch" in kwargs:
             kwargs["samples_per_epoch"] //= getattr(generator, "batch_size", 1)
         named = _generator_arguments(_FIT_GENERATOR, args, kwargs)
+        validation.show_to_callbacks(self, named)
         return _in_float64(super().fit_generator(generator, **named))  # type: ignore[misc]
 
     def evaluate_generator(self, generator: Any, *args: Any, **kwargs: Any) -> Any:
@@ -100,6 +108,10 @@ class _OldModel(metaclass=layers.StandsIn):
         return self.trainable_weights + self.non_trainable_weights
 
     @property
+    def metrics_tensors(self) -> Any:
+        raise unsupported("Model.metrics_tensors", "Call model.add_metric(tensor, name=name, aggregation='mean').")
+
+    @property
     def uses_learning_phase(self: Any) -> bool:
         phase = backend.symbolic_learning_phase()
         pending, seen = [output.op for output in self.outputs or ()], set()
@@ -125,11 +137,11 @@ class _Functional(_OldModel, functional.Functional):
         return copy.deepcopy(functional.get_network_config(self))
 
     @property
-    def layers(self) -> list[Any]:
+    def layers(self: Any) -> list[Any]:
         """The program gets one list that lasts, so that `model.layers.pop()` changes `model.layers[-1]`."""
         if layers.called_by_keras():
             return super().layers
-        return vars(self).setdefault("_shown_layers", super().layers)
+        return self.__dict__.setdefault("_shown_layers", super().layers)
 
 
 class Sequential(_OldModel, sequential.Sequential):
@@ -153,7 +165,11 @@ def _make_functional(subclass: Any) -> None:
 
 
 def _generator_arguments(order: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-    return dict(**dict(zip(order.split(), args, strict=False)), **arguments.renamed(kwargs, arguments.GENERATOR))
+    return _by_name(order, args, arguments.renamed(kwargs, arguments.GENERATOR))
+
+
+def _by_name(order: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+    return dict(**dict(zip(order.split()[:len(args)], args, strict=True)), **kwargs)
 
 
 def _float64(scores: Any) -> Any:

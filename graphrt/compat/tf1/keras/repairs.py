@@ -34,7 +34,7 @@ def restore(keras: Any) -> None:
     adagrad.Adagrad.from_config = classmethod(_adagrad_from_config)
     saving.restore(keras)
     losses.restore(keras)
-    keras.backend.batch_dot = backend.batch_dot
+    keras.backend.batch_dot, keras.backend.softmax = backend.batch_dot, backend.softmax
     keras.utils.serialize_keras_object = serialization.serialize_keras_object
     keras.utils.deserialize_keras_object = serialization.deserialize_keras_object
     _add_modules(keras)
