@@ -96,7 +96,7 @@ def _restore_box() -> None:
                 dtype = np.uint8 if np.all(np.equal(high, 255)) else np.float32
             if shape is None:
                 shape = np.shape(low) or np.shape(high)
-            shape, dtype = tuple(map(int, shape)), np.dtype(dtype)
+            shape, dtype = tuple(map(int, np.atleast_1d(shape))), np.dtype(dtype)
             build(self, _bound(low, shape, dtype), _bound(high, shape, dtype), shape, dtype, seed)
 
         def contains(self: Any, x: Any) -> bool:

@@ -10,7 +10,7 @@ import gym
 import numpy as np
 
 from graphrt.compat.gym.envs.adapter import SCREEN_RATE
-from graphrt.compat.gym.envs.window import SimpleImageViewer
+from graphrt.compat.gym.envs.window import SimpleImageViewer, can_show
 from graphrt.compat.gym.patching import after_init
 
 
@@ -77,7 +77,7 @@ def _restore_first_lidar(module: Any) -> None:
 
 
 def _restore_car_racing(cls: Any) -> None:
-    build, start = cls.__init__, cls.reset
+    build, start, draw = cls.__init__, cls.reset, cls._render
 
     def __init__(self: Any, verbose: Any = 1, **kwargs: Any) -> None:
         # In v0 a lap ended only once every tile had been touched.
@@ -88,5 +88,15 @@ def _restore_car_racing(cls: Any) -> None:
         self.viewer = self.viewer or SimpleImageViewer(frames_per_second=SCREEN_RATE)
         return start(self, **kwargs)
 
-    cls.__init__, cls.reset = __init__, reset
+    def _render(self: Any, mode: str = "human", close: bool = False) -> Any:
+        """gym 0.26 has a private method of this name, and subclasses from 0.9 call it the old way."""
+        if close:
+            return cls.render(self, close=True)
+        if mode != "human":
+            return draw(self, mode)
+        if self.viewer is not None and can_show():
+            self.viewer.imshow(draw(self, "rgb_array"))
+        return None
+
+    cls.__init__, cls.reset, cls._render = __init__, reset, _render
     after_init(cls, lambda env: env.seed())

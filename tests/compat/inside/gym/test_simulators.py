@@ -69,3 +69,21 @@ def test_car_racing_v0_needs_no_display():
     observation, reward, done, info = env.step([0, 1, 0])
     assert observation.std() > 0 and reward > 0 and not done
     assert np.array_equal(env.render("state_pixels").shape, (96, 96, 3))
+
+
+def test_car_racing_subclassed_in_the_style_of_0_9():
+    from gym.envs.box2d.car_racing import CarRacing
+
+    class Cropped(CarRacing):
+        def _step(self, action):
+            observation, *rest = super()._step(action)
+            return observation[:84], *rest
+
+        def _render(self, mode="human", close=False):
+            return super()._render(mode=mode, close=close)
+
+    env = Cropped(verbose=0)
+    assert env.reset().shape == (84, 96, 3) and env.render("rgb_array").shape == (400, 600, 3)
+    env.render()
+    env.close()
+    assert env.viewer is None

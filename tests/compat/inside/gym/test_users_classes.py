@@ -159,3 +159,7 @@ def test_a_box_saved_by_gym_0_10_samples():
     box = spaces.Box.__new__(spaces.Box)
     box.__setstate__({"low": np.zeros(2), "high": np.ones(2), "shape": (2,), "dtype": np.dtype("float32")})
     assert box.contains(box.sample())
+
+
+def test_a_box_takes_a_bare_number_for_its_shape():
+    assert spaces.Box(low=-50.0, high=50.0, shape=32).sample().shape == (32,)
