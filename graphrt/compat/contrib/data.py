@@ -47,7 +47,8 @@ def assert_element_shape(expected_shapes: Any) -> Transformation:
 
 
 def reduce_dataset(dataset: Any, reducer: Any) -> Any:
-    return reducer.finalize_func(dataset.reduce(reducer.init_func(tf.constant(0, tf.int64)), reducer.reduce_func))
+    """As in TensorFlow 1.15, the reducer's finalize_func is not applied."""
+    return dataset.reduce(reducer.init_func(tf.constant(0, tf.int64)), reducer.reduce_func)
 
 
 def read_batch_features(file_pattern: Any, batch_size: int, features: Any, reader: Any = tf.data.TFRecordDataset,

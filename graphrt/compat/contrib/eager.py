@@ -35,6 +35,45 @@ class Iterator:
         return self._elements.get_next()
 
 
+class Network(tf.layers.Layer):
+    """A model made of the layers given to track_layer. Subclasses define call()."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__(name=name)
+        self._tracked: list[Any] = []
+
+    @property
+    def layers(self) -> list[Any]:
+        return list(self._tracked)
+
+    @property
+    def trainable_weights(self) -> list[Any]:
+        return [weight for layer in self._tracked for weight in layer.trainable_weights]
+
+    @property
+    def non_trainable_weights(self) -> list[Any]:
+        return [weight for layer in self._tracked for weight in layer.non_trainable_weights]
+
+    @property
+    def losses(self) -> list[Any]:
+        return [loss for layer in self._tracked for loss in layer.losses]
+
+    def track_layer(self, layer: Any) -> Any:
+        if not isinstance(layer, tf.layers.Layer):
+            raise TypeError(f"A Network tracks layers from tf.layers, not {layer!r}. For Keras's, use tf.keras.Model.")
+        if layer not in self._tracked:
+            self._tracked.append(layer)
+        return layer
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not self.built:  # Numbers the layers' scopes in the order of tracking, whichever is called first.
+            self._set_scope(kwargs.get("scope"))
+            with tf.variable_scope(self._scope, auxiliary_name_scope=False):
+                for layer in self._tracked:
+                    layer._set_scope(None)
+        return super().__call__(*args, **kwargs)
+
+
 class Saver:
     """tf.train.Saver without the session argument."""
 

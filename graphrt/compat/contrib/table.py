@@ -128,7 +128,7 @@ AREAS: dict[str, dict[str, str]] = {
         f"{_PYTHON}.ops.template": "make_template=make_template_internal",
         f"{_PYTHON}.ops.variable_scope": "EagerVariableStore",
         f"{_PYTHON}.trackable.autotrackable": "Checkpointable=AutoTrackable",
-        ".eager": "Iterator Saver get_optimizer_variables list_devices",
+        ".eager": "Iterator Network Saver get_optimizer_variables list_devices",
     },
     "eager.metrics": {".eager": "Accuracy Mean"},
     "lookup": {

@@ -43,7 +43,6 @@ NAMES = {
     **_each("Use CudnnCompatibleLSTMCell or CudnnCompatibleGRUCell with tf.nn.dynamic_rnn; they read its checkpoints.",
             "cudnn_rnn.CudnnGRU cudnn_rnn.CudnnLSTM"),
     "distribute.MirroredStrategy": "Use tf.distribute.MirroredStrategy, which takes devices= and not num_gpus=.",
-    "eager.Network": "Subclass tf.keras.Model.",
     "eager.Sequential": "Use tf.keras.Sequential.",
     "framework.py_func": "Use tf.py_func.",
     "framework.zero_initializer": "Use tf.assign(variable, tf.zeros(variable.shape, variable.dtype)).",

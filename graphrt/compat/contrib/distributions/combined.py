@@ -35,7 +35,8 @@ class Independent(tf.distributions.Distribution):
             raise InputError(f"reinterpreted_batch_ndims must be a constant from 0 to the batch's rank, {rank}, "
                              f"but is {reinterpreted_batch_ndims}.")
         self.distribution, self.reinterpreted_batch_ndims = distribution, int(moved)
-        self._kept, self._moved = (slice(-int(moved)), slice(-int(moved), None)) if moved else (slice(None), slice(0))
+        self._kept: slice = slice(-int(moved) or None)
+        self._moved: slice = slice(-int(moved), None) if moved else slice(0)
 
     def _batch_shape(self) -> Any:
         return self.distribution.batch_shape[self._kept]

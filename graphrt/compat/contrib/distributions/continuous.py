@@ -84,7 +84,7 @@ class HalfNormal(Parametrized):
     def __init__(self, scale: Any, validate_args: bool = False, allow_nan_stats: bool = True,
                  name: str = "HalfNormal") -> None:
         arguments = dict(locals())
-        self.scale = positive(*as_floats(scale), "scale", validate_args)
+        self.scale = positive(as_floats(scale)[0], "scale", validate_args)
         super().__init__(arguments, self.scale)
 
     def _sample_n(self, n: Tensor, seed: int | None = None) -> Tensor:

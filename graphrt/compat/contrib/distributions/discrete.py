@@ -57,7 +57,7 @@ class Poisson(Parametrized):
         arguments = dict(locals())
         if (rate is None) == (log_rate is None):
             raise InputError("Give either rate or log_rate.")
-        self.rate = tf.exp(log_rate) if rate is None else positive(*as_floats(rate), "rate", validate_args)
+        self.rate = tf.exp(log_rate) if rate is None else positive(as_floats(rate)[0], "rate", validate_args)
         self.log_rate = tf.log(self.rate) if log_rate is None else tf.convert_to_tensor(log_rate)
         super().__init__(arguments, self.rate, reparameterization=NOT_REPARAMETERIZED)
 

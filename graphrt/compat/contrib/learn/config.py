@@ -38,7 +38,8 @@ class RunConfig(tf.estimator.RunConfig):
             model_dir, tf_random_seed, save_summary_steps, save_checkpoints_steps, save_checkpoints_secs,
             session_config, keep_checkpoint_max, keep_checkpoint_every_n_hours, log_step_count_steps,
             protocol=protocol, session_creation_timeout_secs=session_creation_timeout_secs)
-        self._master = self._master if master is None else master
+        if master is not None:
+            self._master = master
         self._evaluation_master = evaluation_master
         self.tf_config = tf.ConfigProto(
             inter_op_parallelism_threads=num_cores, intra_op_parallelism_threads=num_cores,
