@@ -1,21 +1,23 @@
 """Profiles the main thread with pyinstrument, in short windows.
 
 Left on, pyinstrument slows a loop of small runs by a third or more. Python lets only a thread itself switch its
-profiler, so the watching thread asks the interpreter to make that call in the main thread.
+profiler, so the watching thread has the interpreter call a signal handler. No real signal is sent, so no system call
+is interrupted. (Py_AddPendingCall would need no handler, but can spin for ever under a profiler in Python 3.11.)
 """
 
 from __future__ import annotations
 
-import ctypes
+import _thread
 import functools
 import os
+import signal
 import sys
 import sysconfig
 import threading
 import time
 import traceback
 from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -26,6 +28,7 @@ WINDOW_SECONDS = 0.003
 # A busy main thread gives way to another after 5 ms. Asking that much ahead lets a window start at a random moment,
 # and not where the main thread happens to release the GIL.
 LEAD_SECONDS = 0.005
+_SIGNAL = getattr(signal, "SIGURG", signal.SIGFPE)  # One that programs leave alone.
 _PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
 _HIDDEN = (_PACKAGE_FOLDER + os.sep, os.path.dirname(pyinstrument.__file__) + os.sep, "<thread>")
 _STANDARD_LIBRARY = (sysconfig.get_path("stdlib") + os.sep, "<built-in>", "<frozen ")
@@ -46,55 +49,24 @@ class Spot(NamedTuple):
     calling: str
 
 
-class _MainThreadCall:
-    """Runs between two bytecodes of the main thread, without a signal.
-
-    It goes in as PyObject_IsTrue(self). A ctypes callback would swallow a Ctrl-C that arrives during the call.
-    """
-
-    _add_pending = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.py_object)(
-        ("Py_AddPendingCall", ctypes.pythonapi)
-    )
-    _is_true = ctypes.cast(ctypes.pythonapi.PyObject_IsTrue, ctypes.c_void_p)
-
-    def __init__(self, action: Callable[[FrameType], None]) -> None:
-        self._action = action
-        self._queued = 0
-        ctypes.pythonapi.Py_IncRef(ctypes.py_object(self))  # The interpreter's queue holds no reference.
-
-    def request(self) -> None:
-        # Ctrl-C can end a call before its first line, so one may follow another; but the queue is small and shared.
-        if self._queued < 8:
-            self._queued += 1
-            if self._add_pending(self._is_true, self):
-                self._queued -= 1
-
-    def __bool__(self) -> bool:
-        self._queued = 0
-        interrupted = sys._getframe().f_back
-        if interrupted is not None:
-            self._action(interrupted)
-        return False
-
-
 class WindowedProfiler:
     def __init__(self) -> None:
-        self._switch = _MainThreadCall(self._switch_in_main_thread)
         self._profiler: Any = None
         self._started_at = 0.0
-        self._wanted = self._stopped = False
+        self._wanted = self._stopped = self._switching = False
         self._stack_at_request: list[str] = []
         self._finished: deque[tuple[float, Any]] = deque(maxlen=1)
         self.given_way = False  # To a profiler of the script's own.
         pyinstrument.stack_sampler.IGNORE_OVERHEAD_WARNING = True
+        signal.signal(_SIGNAL, self._on_signal)
 
     def request(self, on: bool) -> None:
         if on and not self._wanted:
             frame = sys._current_frames().get(threading.main_thread().ident or 0)
             self._stack_at_request = [get_frame_info(caller) for caller in _outwards(frame)][::-1]
         self._wanted = on = on and not self._stopped
-        if on != (self._profiler is not None) and not self.given_way:
-            self._switch.request()
+        if on != self.is_on and not self.given_way and signal.getsignal(_SIGNAL) == self._on_signal:
+            _thread.interrupt_main(_SIGNAL)
 
     @property
     def is_on(self) -> bool:
@@ -104,7 +76,7 @@ class WindowedProfiler:
         """For good: at exit, and in a forked child."""
         self._stopped, self._wanted = True, False
         if sys.getprofile() is not None:
-            self._switch_in_main_thread(sys._getframe())
+            self._on_signal(_SIGNAL, sys._getframe())
 
     def take(self, due: float, period: float) -> Counter[Spot]:
         """How many windows fell on each spot, of the one that was due at `due` and those a `period` apart after it.
@@ -128,7 +100,15 @@ class WindowedProfiler:
                 spots[spot] += weight  # type: ignore[assignment]
         return spots
 
-    def _switch_in_main_thread(self, frame: FrameType) -> None:
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if frame is not None and not self._switching:
+            try:
+                self._switching = True
+                self._switch(frame)
+            finally:
+                self._switching = False
+
+    def _switch(self, frame: FrameType) -> None:
         wanted, profiler = self._wanted, self._profiler  # The watching thread may change its mind meanwhile.
         try:
             if wanted == (profiler is not None) or _inside_pyinstrument(frame):

@@ -94,6 +94,25 @@ def test_a_killed_script_leaves_its_last_report(run_script, tmp_path):
     assert process.returncode == -signal.SIGKILL and written(tmp_path)["ending"] == "running"
 
 
+def test_switching_the_profiler_at_any_moment_neither_hangs_nor_raises(run_script):
+    process = run_script("""
+        import faulthandler, sys, time
+        from graphrt.guard.watch import recorder
+        recorder._FIRST_PERIOD, recorder.LEAD_SECONDS, recorder.WINDOW_SECONDS = 0.002, 0, 1e-5
+        sys.setswitchinterval(1e-6)
+        faulthandler.dump_traceback_later(120, exit=True)
+
+        def descend(depth):
+            return descend(depth - 1) if depth else sys.getprofile() is None
+
+        states, end = set(), time.process_time() + 2
+        while time.process_time() < end:
+            states.add(descend(200))
+        print(sorted(states))
+    """, "--watch")
+    assert (process.returncode, process.stdout) == (0, "[False, True]\n"), process.stderr
+
+
 def test_a_report_that_cannot_be_written_is_refused_before_the_script_starts(run_script):
     process = run_script("print('started')", "--report", "script.py/report")
     assert (process.returncode, process.stdout) == (1, "") and "Cannot write" in process.stderr
