@@ -15,6 +15,7 @@ from collections.abc import Iterable
 from types import FrameType, ModuleType
 from typing import Any
 
+from tensorflow.python.platform import tf_logging
 from tensorflow.python.util import deprecation, lazy_loader, module_wrapper
 
 from graphrt._tf.legacy_layers import repair_slim
@@ -67,6 +68,7 @@ def _silence_deprecations() -> None:
     deprecation._PRINT_DEPRECATION_WARNINGS = False
     module_wrapper._PER_MODULE_WARNING_LIMIT = 0
     warnings.filterwarnings("ignore", r"`[\w.]+`.* (is deprecated and )?will be removed (in a future version|after)")
+    tf_logging.get_logger().addFilter(lambda record: "This class is equivalent as" not in str(record.msg))
     warnings.filterwarnings("ignore", "You are saving your model as an HDF5 file|The `lr` argument is deprecated")
 
 

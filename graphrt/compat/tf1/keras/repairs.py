@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 import tensorflow as tf
-from tf_keras.src.engine import base_layer, base_layer_v1, functional, sequential, training
+from tf_keras.src.engine import base_layer, base_layer_v1, compile_utils, functional, sequential, training
 from tf_keras.src.layers.rnn import base_rnn
 from tf_keras.src.optimizers.legacy import adagrad
 from tf_keras.src.saving.legacy import save, serialization
@@ -29,6 +29,8 @@ def restore(keras: Any) -> None:
     training.Model.save = keras.models.save_model = save.save_model
     training.Model.save_weights = save.save_weights
     training.Model.load_weights = save.load_weights
+    container = compile_utils.MetricsContainer
+    container._get_metric_object = _call_accuracy_acc(container._get_metric_object)
     # Saved files hold the name of the class.
     functional.Functional.__name__ = "Model"
     adagrad.Adagrad.from_config = classmethod(_adagrad_from_config)
@@ -67,6 +69,15 @@ def _build_cell_in_own_scope(build: Callable[..., None]) -> Callable[..., None]:
             cell._name = name
 
     return build_rnn
+
+
+def _call_accuracy_acc(make_metric: Callable[..., Any]) -> Callable[..., Any]:
+    """Graph mode still has the old key in its History. This is for eager mode."""
+
+    def get_metric_object(container: Any, metric: Any, *args: Any) -> Any:
+        return make_metric(container, "acc" if metric == "accuracy" else metric, *args)
+
+    return get_metric_object
 
 
 def _adagrad_from_config(cls: Any, config: dict[str, Any], custom_objects: Any = None) -> Any:
