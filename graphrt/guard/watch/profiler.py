@@ -8,6 +8,7 @@ is interrupted. (Py_AddPendingCall would need no handler, but can spin for ever 
 from __future__ import annotations
 
 import _thread
+import contextlib
 import functools
 import os
 import signal
@@ -15,13 +16,12 @@ import sys
 import sysconfig
 import threading
 import time
-import traceback
 from collections import Counter, deque
 from collections.abc import Iterator
 from types import FrameType
 from typing import Any, NamedTuple
 
-import pyinstrument
+import pyinstrument.stack_sampler
 from pyinstrument.low_level.stat_profile import get_frame_info
 
 WINDOW_SECONDS = 0.003
@@ -51,7 +51,10 @@ class Spot(NamedTuple):
 
 class WindowedProfiler:
     def __init__(self) -> None:
-        self._profiler: Any = None
+        self._sampler = pyinstrument.stack_sampler.get_stack_sampler()  # The main thread's.
+        self._last_hook: object = None
+        self._records: list[tuple[list[str], float]] = []
+        self.is_on = False
         self._started_at = 0.0
         self._wanted = self._stopped = self._switching = False
         self._stack_at_request: list[str] = []
@@ -68,14 +71,10 @@ class WindowedProfiler:
         if on != self.is_on and not self.given_way and signal.getsignal(_SIGNAL) == self._on_signal:
             _thread.interrupt_main(_SIGNAL)
 
-    @property
-    def is_on(self) -> bool:
-        return self._profiler is not None
-
     def stop_here(self) -> None:
         """For good: at exit, and in a forked child."""
         self._stopped, self._wanted = True, False
-        if sys.getprofile() is not None:
+        if self._sampler is pyinstrument.stack_sampler.get_stack_sampler():
             self._on_signal(_SIGNAL, sys._getframe())
 
     def take(self, due: float, period: float) -> Counter[Spot]:
@@ -105,32 +104,43 @@ class WindowedProfiler:
             try:
                 self._switching = True
                 self._switch(frame)
+            except RecursionError:
+                pass  # The script is near its limit, and must not be pushed over it. The request will come again.
             finally:
                 self._switching = False
 
     def _switch(self, frame: FrameType) -> None:
-        wanted, profiler = self._wanted, self._profiler  # The watching thread may change its mind meanwhile.
-        try:
-            if wanted == (profiler is not None) or _inside_pyinstrument(frame):
-                return  # Stopping it from within its own callback would free memory that is in use.
-            hook = sys.getprofile()
-            if hook is not None and not type(hook).__module__.startswith("pyinstrument"):
-                self._profiler, self.given_way = None, True
-            elif wanted:
-                # Ctrl-C can cut either branch short, so the profiler is on record for longer than it runs.
-                self._profiler = pyinstrument.Profiler(interval=0.001, async_mode="disabled")
-                self._started_at = time.perf_counter()
-                self._profiler.start(caller_frame=frame, target_description="")
-            else:
-                self._finished.append((self._started_at, profiler.stop().frame_records))
-                self._profiler = None
-        except RecursionError:
-            pass  # The script is near its limit, and must not be pushed over it. The request will come again.
-        except Exception as error:
-            *_, (raised_in, _) = traceback.walk_tb(error.__traceback__)
-            if not raised_in.f_code.co_filename.startswith(_HIDDEN):
-                raise  # From a signal handler of the script's.
-            self._profiler = None
+        wanted = self._wanted  # The watching thread may change its mind meanwhile.
+        if wanted == self.is_on or _inside_pyinstrument(frame):
+            return
+        hook = sys.getprofile()
+        if hook is not None and not type(hook).__module__.startswith("pyinstrument"):
+            self.is_on, self.given_way = False, True
+        elif wanted:
+            self._start()
+        else:
+            self._stop()
+
+    def _start(self) -> None:
+        # Ctrl-C can cut a start or a stop short, so `is_on` is true for longer than the profiler runs.
+        self._records, self._started_at, self.is_on = [], time.perf_counter(), True
+        if not self._sampler.subscribers:
+            self._sampler.last_profile_time = 0.0  # A stop from within a sample leaves it set.
+        self._sampler.subscribe(self._on_sample, desired_interval=0.001, use_async_context=False)
+
+    def _on_sample(self, stack: list[str], seconds: float, async_state: object) -> None:
+        self._records.append((stack, seconds))
+        if self._wanted or self.given_way or self._switching:
+            return
+        if not any("stack_sampler.py" in frame for frame in stack):  # Not halfway through a start or a stop.
+            self._stop()
+
+    def _stop(self) -> None:
+        self._last_hook = sys.getprofile()  # If it is calling us, it must not be freed yet.
+        with contextlib.suppress(self._sampler.SubscriberNotFound):
+            self._sampler.unsubscribe(self._on_sample)
+        self._finished.append((self._started_at, self._records))
+        self.is_on = False
 
 
 def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
