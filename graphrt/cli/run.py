@@ -30,6 +30,8 @@ gym_option = click.option(
     "--numpy", type=click.Choice([str(version) for version in NUMPY_VERSIONS]), default="1", show_default=True,
     help="1 gives NumPy 1's arithmetic and indexing; 2 leaves its operators alone.",
 )
+@click.option("--fast/--no-fast", default=True, show_default=True, help="Cut the Python overhead of Session.run.")
+@click.option("--heal", is_flag=True, help="Keep loops that build ops at a flat time per step, and name their lines.")
 @guard_options.add_to
 @click.argument("script")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
@@ -42,6 +44,8 @@ def run(
     tf: str,
     gym: str,
     numpy: str,
+    fast: bool,
+    heal: bool,
     **guard: Any,
 ) -> None:
     """Run a TensorFlow 1 or old gym program, unmodified.
@@ -49,6 +53,10 @@ def run(
     Options go before SCRIPT. Everything after it belongs to the script.
     """
     calls = [startup.legacy(int(tf), gym, int(numpy))]
+    if heal and not fast:
+        raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")
+    if fast:
+        calls.append(startup.Startup("graphrt.accelerate:speed_up", {"heal": heal}, after_import="tensorflow"))
     calls += guard_options.calls(**guard)
     runner.run([*(["-u"] if unbuffered else []), *_program(script, as_module, as_code), *args], calls)
 
