@@ -6,10 +6,14 @@ EXTRAS = {
     "gymnasium": ["gymnasium>=0.29"],
     "atari": ["ale-py>=0.10", "opencv-python-headless"],
     "box2d": ["box2d>=2.3.10", "pygame"],
+    "litert": ["ai-edge-litert"],
+    "ray": ["ray[data]>=2.40"],
     "mujoco": ["gymnasium>=1.0", "imageio", "mujoco>=3"],
     "render": ["imageio-ffmpeg", "pygame"],
 }
 EXTRAS["all"] = sorted({requirement for group in EXTRAS.values() for requirement in group})
+# The peers that benchmarks/ compares with.
+EXTRAS["benchmarks"] = ["albumentations", "onnxruntime", "openvino", "scikit-image", "tf2onnx"]
 EXTRAS["dev"] = [
     "hypothesis",
     "import-linter",
@@ -21,6 +25,7 @@ EXTRAS["dev"] = [
     "pandas",
     "pyyaml",
     "ruff",
+    "scikit-image",
     "scikit-learn",
     "scipy",
 ]

@@ -1,18 +1,16 @@
 """Times several calls side by side."""
-import time
+from graphrt.runtime.engines.selection import seconds_per_call
 
 
-def microseconds_per_call(calls, rounds=30, seconds_per_turn=0.03):
-    """The median over rounds in which the contenders take turns, so that a busy machine slows all alike."""
-    def turn(call, count):
-        began = time.perf_counter()
-        for _ in range(count):
-            call()
-        return (time.perf_counter() - began) / count
+def microseconds_per_call(calls, rounds=25, seconds_per_turn=0.02):
+    seconds = seconds_per_call(list(calls.values()), rounds, seconds_per_turn)
+    return {name: each * 1e6 for name, each in zip(calls, seconds, strict=True)}
 
-    counts = {name: max(1, int(seconds_per_turn / min(turn(call, 2) for _ in range(4)))) for name, call in calls.items()}
-    turns = {name: [] for name in calls}
-    for _ in range(rounds):
-        for name, call in calls.items():
-            turns[name].append(turn(call, counts[name]))
-    return {name: sorted(times)[len(times) // 2] * 1e6 for name, times in turns.items()}
+
+def compare(title, calls, **options):
+    """Prints each call's time, and how many times as fast as the first it is."""
+    times = microseconds_per_call(calls, **options)
+    print(f"\n{title}")
+    for name, micros in times.items():
+        print(f"  {name:34} {micros:10.1f} µs {next(iter(times.values())) / micros:7.1f}x")
+    return times

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from timing import microseconds_per_call
+from timing import compare
 
 import graphrt
 from graphrt._tf.quiet import import_quietly
@@ -57,9 +57,7 @@ def main(steps=1_000_000):
     envs = {"hand-written": hand_written(gym.make("CartPole-v1")), "graphrt": graphrt.wrap(gym.make("CartPole-v1"), encoder)}
     obs = envs["graphrt"].reset(seed=0)[0][:4].copy()
     np.testing.assert_allclose(*(env.observation(obs) for env in envs.values()), atol=1e-5)
-    times = microseconds_per_call({name: functools.partial(env.observation, obs) for name, env in envs.items()})
-    for name, micros in times.items():
-        print(f"{name:13} {micros:7.1f} µs  {times['hand-written'] / micros:5.1f}x")
+    compare("observation()", {name: functools.partial(env.observation, obs) for name, env in envs.items()})
     long_run(envs["graphrt"], encoder, steps)
 
 

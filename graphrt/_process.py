@@ -13,6 +13,10 @@ own_pools_certain = os.environ.setdefault(OWN_POOLS, "1").lower() in ("1", "true
 forked_with_tensorflow = False
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def _note_fork() -> None:
     global forked_with_tensorflow
     forked_with_tensorflow = "tensorflow" in sys.modules

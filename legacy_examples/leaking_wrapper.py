@@ -21,7 +21,7 @@ def encode(obs):
 
 class WithLatent(gym.ObservationWrapper):
     def observation(self, obs):
-        latent = sess.run(encode(tf.constant([obs], tf.float32)))
+        latent = sess.run(encode(tf.constant(obs[None], tf.float32)))
         return np.append(obs, latent)
 
 

@@ -16,7 +16,7 @@ _CHATTER = re.compile(
     rb"WARNING: All log messages before absl::InitializeLog"
     rb"|[IWE]\d{4} [\d:.]+ +\d+ \w+\.cc:\d+\]"
     rb"|\d{4}-\d\d-\d\d [\d:.]+: [IWE] \S+\.cc:\d+\]"
-    rb"|To enable the following instructions"
+    rb"|To enable the following instructions|INFO: Created TensorFlow Lite"
     rb"|Gym has been unmaintained|Please upgrade to Gymnasium|Users of this version of Gym|See the migration guide at"
 )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from graphrt.cli.bench import bench
 from graphrt.cli.demo import demo
 from graphrt.cli.doctor import doctor
 from graphrt.cli.inspect import inspect
@@ -27,6 +28,7 @@ def main() -> None:
     """Run TensorFlow 1 graph-mode code on today's stack."""
 
 
+main.add_command(bench)
 main.add_command(demo)
 main.add_command(inspect)
 main.add_command(run)

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 import os
-import threading
-import weakref
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from graphrt.errors import ClosedError, InputError, ModelError
-from graphrt.runtime.engines.base import Engine
+from graphrt.errors import InputError, ModelError
+from graphrt.preprocessing.front import Front
+from graphrt.preprocessing.fronted import Fronted
+from graphrt.preprocessing.signal import Signal
+from graphrt.runtime.engines import Settings
 from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.spec import Spec, probe_values
-
-_encoders: weakref.WeakSet[Encoder] = weakref.WeakSet()
 
 
 class Origin(NamedTuple):
@@ -36,90 +31,32 @@ class Origin(NamedTuple):
         return Origin(self.source if on_disk else None, arguments if on_disk else dict(arguments, weights=None))
 
 
-class Encoder:
-    """A trained model, frozen between one input and one output. Made by load_encoder(); safe to share between threads."""
+class Encoder(Fronted):
+    """A trained model, frozen between one input and one output. Made by load_encoder()."""
 
-    def __init__(self, model: FrozenModel, origin: Origin, seed: int | None, device: str) -> None:
-        self._set_up(model, origin, Noise(), device)
-        self.seed(seed)
-        self._start()
+    def __init__(self, core: FrozenModel, origin: Origin, front: Front | None, settings: Settings) -> None:
+        super().__init__(settings)
+        self._origin, self._front = origin, front
+        self._take(core)
 
-    def _set_up(self, model: FrozenModel, origin: Origin, noise: Noise, device: str) -> None:
-        self._model, self._origin, self._noise, self._device = model, origin, noise, device
-        self._shape, self._dtype = model.input_spec.shape, model.input_spec.dtype
-        self._closed = False
-        self._forget_engine()
-        _encoders.add(self)
+    def _take(self, core: FrozenModel) -> None:
+        if self._awaits_signal:
+            self._model = core
+        else:
+            self._replace_model(self._behind(self._front, core))
 
-    def _forget_engine(self) -> None:
-        self._engine: Engine | None = None
-        self._changing = threading.RLock()
+    @staticmethod
+    def _behind(front: Front | None, core: FrozenModel) -> FrozenModel:
+        if front is None or front.model is None:
+            return core
+        from graphrt.preprocessing.pipeline import put_in_front
 
-    def _start(self) -> Engine:
-        """Copies start at their first call: wrappers deep-copy their arguments, and most such copies never run."""
-        with self._changing:
-            self._require_open()
-            if self._engine is None:
-                self._engine = self._warm_engine(self._model)
-            return self._engine
+        return put_in_front(front.model, core)
 
-    def _warm_engine(self, model: FrozenModel) -> Engine:
-        from graphrt.runtime.engines.session import SessionEngine
-
-        engine = SessionEngine(model, self._device)
-        if None not in model.input_spec.shape:
-            engine.one(probe_values(model.input_spec, 1)[0, ...], Noise())
-        return engine
-
-    def _require_open(self) -> None:
-        if self._closed:
-            raise ClosedError("Cannot use this encoder after close(). Load it again, or close it later.")
-
-    @property
-    def input_spec(self) -> Spec:
-        """The shape and dtype of one observation."""
-        return self._model.input_spec
-
-    @property
-    def output_spec(self) -> Spec:
-        """The shape and dtype of one latent."""
-        return self._model.output_spec
-
-    @property
-    def sampled(self) -> bool:
-        """Whether the same observation gives different latents."""
-        return self._model.sampled
-
-    @property
-    def graph(self) -> Any:
-        """The finalized tf.Graph."""
-        return self._start().graph  # type: ignore[attr-defined]
-
-    def __call__(self, observation: Any) -> np.ndarray:
-        """The latent of one observation, as a new array."""
-        return self._encode(observation, self._noise).copy()
-
-    def _encode(self, observation: Any, noise: Noise) -> np.ndarray:
-        """The result may share memory with the observation or the weights."""
-        if not (type(observation) is np.ndarray and observation.dtype is self._dtype
-                and observation.shape == self._shape):
-            observation = self._model.input_spec.convert(observation, "the observation")
-        return (self._engine or self._start()).one(observation, noise)
-
-    def batch(self, observations: Any) -> np.ndarray:
-        """The latents of any number of observations, stacked along the first axis, as a new array."""
-        return self._encode_batch(observations, self._noise).copy()
-
-    def _encode_batch(self, observations: Any, noise: Noise) -> np.ndarray:
-        observations = Spec((None, *self._shape), self._dtype).convert(observations, "the batch of observations")
-        return (self._engine or self._start()).batch(observations, noise)
-
-    def seed(self, seed: int | None) -> None:
-        """Restart the noise of a sampled output. Wrapped envs have their own, which reset(seed=) restarts."""
-        if seed is not None and not self._model.seedable:
-            raise ModelError("This model draws random numbers inside a loop, or with an op that has no stateless "
-                             "form, so it cannot be seeded. Choose an output before the sampling, such as the mean.")
-        self._noise = Noise(seed)
+    def _assemble(self, front: Front, signal: Signal) -> tuple[Front, FrozenModel]:
+        assert self._model is not None
+        front = front.built_for(signal)
+        return front, self._behind(front, self._model)
 
     def reload(self, source: Any = None, *, weights: Any = None) -> None:
         """Take newer weights: from where the old ones came from, or from another source or Encoder.
@@ -128,60 +65,62 @@ class Encoder:
         """
         self._require_open()
         if isinstance(source, Encoder):
-            model, origin = source._model, source._origin
-        else:
-            from graphrt.encoders.loading import absolute, freeze
+            self._adopt(source)
+            return
+        from graphrt.encoders.loading import absolute, freeze
 
-            arguments = dict(self._origin.arguments)
-            if source is not None or weights is not None:
-                arguments["weights"] = absolute(weights)
-            origin = Origin(self._origin.source if source is None else absolute(source), arguments)
-            if origin.source is None:
-                raise InputError("This encoder is a copy of one made from objects in memory. Pass reload() a source.")
-            model = freeze(origin, self._device, announce_sampling=not self.sampled)
-        if (model.input_spec, model.output_spec) != (self.input_spec, self.output_spec):
-            raise ModelError(f"Expected the new model to map {self.input_spec} to {self.output_spec}, as this one "
-                             f"does; found {model.input_spec} to {model.output_spec}. Load it as a new encoder.")
-        engine = self._warm_engine(model)
+        arguments = dict(self._origin.arguments)
+        if source is not None or weights is not None:
+            arguments["weights"] = absolute(weights)
+        origin = Origin(self._origin.source if source is None else absolute(source), arguments)
+        if origin.source is None:
+            raise InputError("This encoder is a copy of one made from objects in memory. Pass reload() a source.")
+        core = freeze(origin, self._settings.device, announce_sampling=not self.sampled)
         with self._changing:
-            self._require_open()
-            # The old engine ends with the last call that is still using it.
-            self._model, self._origin, self._engine = model, origin, engine
+            self._require_same_specs(self._behind(self._front, core))
+            self._take(core)
+            self._origin = origin
+
+    def _adopt(self, other: Encoder) -> None:
+        """With its converted form, so that a LiteRT worker still needs no TensorFlow."""
+        state = other.__getstate__()
+        with self._changing:
+            model = state["_model"]
+            if other._front is None or other._awaits_signal:
+                self._require_same_specs(self._behind(self._front, model))
+                if self._front is not None or other._settings != self._settings:
+                    self._take(model)
+                    self._origin = other._origin
+                    return
+            self._require_same_specs(model)
+            if other._settings == self._settings:
+                self._model, self._choice, self._engine, self._reference = model, state["_choice"], None, None
+            else:
+                self._replace_model(model)
+            self._origin, self._front = other._origin, other._front
+
+    def _require_same_specs(self, new: FrozenModel) -> None:
+        old = self._model
+        assert old is not None
+        if (new.input_spec, new.output_spec) != (old.input_spec, old.output_spec):
+            raise ModelError(f"Expected the new model to map {old.input_spec} to {old.output_spec}, as this one does; "
+                             f"found {new.input_spec} to {new.output_spec}. Load it as a new encoder.")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a frozen graph if the path ends in .pb or .pbtxt, and otherwise a SavedModel folder."""
         from graphrt.encoders.saving import save_model
 
-        self._require_open()
-        save_model(self._model, Path(path).expanduser())
+        save_model(self._require_model(), Path(path).expanduser())
 
-    def close(self) -> None:
-        with self._changing:
-            engine, self._engine, self._closed = self._engine, None, True
-        if engine is not None:
-            engine.close()
+    def map_dataset(self, dataset: Any, column: str, latent_column: str = "latent", **options: Any) -> Any:
+        """A Ray Data set with one more column, the latents of `column`. Options go to its map_batches()."""
+        from graphrt.encoders.ray_data import map_dataset
 
-    def __enter__(self) -> Encoder:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+        return map_dataset(self, dataset, column, latent_column, options)
 
     def __getstate__(self) -> dict[str, Any]:
-        self._require_open()
-        return {"model": self._model, "origin": self._origin.portable(), "noise": self._noise, "device": self._device}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self._set_up(**state)
+        return {**super().__getstate__(), "_origin": self._origin.portable()}
 
     def __repr__(self) -> str:
-        return f"<Encoder {self.input_spec} -> {self.output_spec}{', sampled' if self.sampled else ''}>"
-
-
-def _restart_in_child() -> None:
-    for encoder in list(_encoders):
-        encoder._forget_engine()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_restart_in_child)
+        given = "preprocessing" if self._awaits_signal or self._model is None else self._model.input_spec
+        return f"<Encoder {given} -> {self.output_spec}{', sampled' if self.sampled else ''}>"

@@ -18,6 +18,9 @@ from graphrt.encoders.extraction import extract
 from graphrt.encoders.probing import probe
 from graphrt.encoders.source import Request
 from graphrt.errors import GraphrtError, InputError, ModelError, ModelWarning
+from graphrt.preprocessing.front import Front
+from graphrt.preprocessing.preprocessor import Preprocessor
+from graphrt.runtime.engines import Settings
 from graphrt.runtime.frozen_model import FrozenModel
 from graphrt.runtime.session import summary
 from graphrt.runtime.spec import Spec
@@ -29,6 +32,8 @@ def load_encoder(
     output: Any = None,
     input: Any = None,
     constants: Mapping[Any, Any] | None = None,
+    preprocess: Any = None,
+    engine: str = "session",
     weights: Any = None,
     input_shape: Sequence[int | None] | None = None,
     input_dtype: Any = None,
@@ -36,6 +41,7 @@ def load_encoder(
     session: Any = None,
     seed: int | None = None,
     device: str = "cpu",
+    threads: int | None = None,
 ) -> Encoder:
     """Freeze the part of a trained model between one input and one output.
 
@@ -43,21 +49,28 @@ def load_encoder(
         Session or one of its tensors, or a function that builds the model from a placeholder.
     output, input: a tensor, signature or layer name, or an index. Inferred if there is one sensible choice.
     constants: values for other placeholders, such as {"keep_prob": 1.0}.
+    preprocess: a list of graphrt.preprocessing steps, or a Preprocessor, to run in the same graph.
+    engine: "session", "litert", or "auto" for the faster of those that agree.
     weights: a checkpoint, a Keras weights file or a list of arrays, for a source that lacks them or has others.
-    input_shape, input_dtype: of one observation, where the source doesn't say.
+    input_shape, input_dtype: of one observation as the model takes it, where the source doesn't say.
     custom_objects: Keras classes and functions by name, and a function for each Lambda layer by the layer's name.
     session: the Session that holds the weights of a tensor or a graph-mode Keras model.
     seed: makes a sampled output repeatable.
     device: "cpu", "gpu" or "gpu:N".
+    threads: the most that one call may use; by default every core.
     """
     for name, mapping in (("constants", constants), ("custom_objects", custom_objects)):
         if mapping is not None and not isinstance(mapping, Mapping):
             raise InputError(f"Expected {name} to be a dict by name, found {type(mapping).__name__}.")
+    settings = Settings(engine, device, threads)
+    front = preprocess._front if isinstance(preprocess, Preprocessor) else None if preprocess is None else Front.of(preprocess)
     shape = None if input_shape is None else Spec(input_shape).shape
     request = Request(output, input, dict(constants or {}), absolute(weights), shape, input_dtype,
                       dict(custom_objects or {}), session)
     origin = Origin(absolute(source), vars(request))
-    return Encoder(freeze(origin, device), origin, seed, device)
+    encoder = Encoder(freeze(origin, device), origin, front, settings)
+    encoder.seed(seed)
+    return encoder
 
 
 def absolute(source: Any) -> Any:

@@ -114,7 +114,8 @@ def _measure(engine: SessionEngine, model: FrozenModel, size: int, static: tf.Te
     shape: Shape = latents.shape[has_batch_axis:]
     if None in model.input_spec.shape:
         shape = tuple(static.as_list()[has_batch_axis:]) if static.rank is not None else (None,) * len(shape)
-    return replace(model, output_spec=Spec(shape, latents.dtype), output_has_batch_axis=has_batch_axis, sampled=sampled)
+    return replace(model, output_spec=Spec(shape, latents.dtype), output_has_batch_axis=has_batch_axis, sampled=sampled,
+                   trial_size=size)
 
 
 def _close(first: np.ndarray, second: np.ndarray) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from graphrt.runtime.spec import Spec
 
 
@@ -19,3 +21,6 @@ class FrozenModel:
     output_has_batch_axis: bool = True
     sampled: bool = False
     seedable: bool = True
+    trial_size: int = 1  # A size that the input's open axes are known to accept.
+    dtype_sets_range: bool = False  # Preprocessing treats uint8 and float alike only by accident, so no cast is made.
+    output_bounds: tuple[np.ndarray, np.ndarray] | None = field(default=None, repr=False, compare=False)

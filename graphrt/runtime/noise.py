@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from typing import Any
 
@@ -25,6 +26,13 @@ class Noise:
         if not self._seeded and self._process != os.getpid():
             self._generator, self._process = np.random.default_rng(), os.getpid()
         return self._generator.integers(1 << 62, size=2)
+
+    @property
+    def seeded(self) -> bool:
+        return self._seeded
+
+    def copy(self) -> Noise:
+        return copy.deepcopy(self)
 
     def branch(self) -> Noise:
         """An independent stream, repeatable if this one is."""

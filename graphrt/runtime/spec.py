@@ -47,6 +47,26 @@ class Spec:
     def __str__(self) -> str:
         return f"{self.dtype} {self.shape}"
 
+    @classmethod
+    def of_value(cls, value: Any, name: str) -> Spec:
+        try:
+            array = np.asarray(value)
+        except (TypeError, ValueError, NotImplementedError) as error:
+            raise InputError(f"Expected {name} to be an array, found a {type(value).__name__} that is none.") from error
+        if array.dtype.kind not in "biuf":
+            raise InputError(f"Expected {name} to hold numbers, found a {type(value).__name__} holding {array.dtype}.")
+        return cls(array.shape, array.dtype)
+
+    def squeezed_fit(self, shape: Sequence[Any]) -> tuple[int, ...] | None:
+        """`shape` with axes of size one added or dropped so that it fits: (84, 84) for (84, 84, 1). Or None."""
+        if self.fits(shape):
+            return tuple(shape)
+        core = [size for size in shape if size != 1]
+        if not Spec([size for size in self.shape if size != 1]).fits(core):
+            return None
+        sizes = iter(core)
+        return tuple(1 if size == 1 else next(sizes) for size in self.shape)
+
     def fits(self, shape: Sequence[int | None]) -> bool:
         return len(shape) == len(self.shape) and all(
             want is None or want == size for want, size in zip(self.shape, shape, strict=True)

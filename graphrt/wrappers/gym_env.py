@@ -1,4 +1,4 @@
-"""The wrapper for a gym env of any calling convention."""
+"""The wrappers for a gym env of any calling convention."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ from typing import Any
 import gym
 import numpy as np
 
-from graphrt.encoders.encoder import Encoder
+from graphrt.preprocessing.fronted import Fronted
+from graphrt.wrappers.frames import FrameCore
+from graphrt.wrappers.options import Options
 from graphrt.wrappers.single_env import LatentCore, noise_for
 
 _USE_REMOVED_NAMES = ("gym.utils.passive_env_checker", "gym.envs.classic_control.acrobot")
@@ -31,14 +33,29 @@ def repair_gym() -> None:
             vars(sys.modules[name])["np"] = _NumpyWithOldNames()
 
 
-class LatentObservation(LatentCore, gym.ObservationWrapper):
-    def __init__(self, env: Any, encoder: Encoder, mode: str, key: Any, latent_key: str) -> None:
+class _AnyConvention(gym.Wrapper):
+    def __init__(self, env: Any) -> None:
         repair_gym()
         if "new_step_api" in inspect.signature(gym.Wrapper.__init__).parameters:
-            gym.ObservationWrapper.__init__(self, env, new_step_api=getattr(env, "new_step_api", False))
+            super().__init__(env, new_step_api=getattr(env, "new_step_api", False))
         else:
-            gym.ObservationWrapper.__init__(self, env)
-        self._set_up(gym.spaces, encoder, mode, key, latent_key)
+            super().__init__(env)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        repair_gym()
+
+
+class FrameStack(FrameCore, _AnyConvention):
+    def __init__(self, env: Any, stack: int, skip: int, noop: Any) -> None:
+        super().__init__(env)
+        self._set_up(stack, skip, noop)
+
+
+class LatentObservation(LatentCore, _AnyConvention, gym.ObservationWrapper):
+    def __init__(self, env: Any, encoder: Fronted, options: Options) -> None:
+        super().__init__(env)
+        self._set_up(encoder, options)
 
     @property
     def seed(self) -> Callable[..., Any]:
@@ -52,7 +69,3 @@ class LatentObservation(LatentCore, gym.ObservationWrapper):
             return seeds
 
         return seed
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        repair_gym()

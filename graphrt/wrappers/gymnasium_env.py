@@ -1,22 +1,33 @@
-"""The wrapper for a gymnasium env."""
+"""The wrappers for a gymnasium env."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import gymnasium
+from gymnasium.utils import RecordConstructorArgs
 
-from graphrt.encoders.encoder import Encoder
+from graphrt.preprocessing.fronted import Fronted
+from graphrt.wrappers.frames import FrameCore
+from graphrt.wrappers.options import Options
 from graphrt.wrappers.single_env import LatentCore
 
 
-class LatentObservation(LatentCore, gymnasium.ObservationWrapper, gymnasium.utils.RecordConstructorArgs):
-    def __init__(self, env: Any, encoder: Encoder, mode: str, key: Any, latent_key: str) -> None:
-        gymnasium.utils.RecordConstructorArgs.__init__(
-            self, encoder=encoder, mode=mode, key=key, latent_key=latent_key, _disable_deepcopy=True
-        )
+class LatentObservation(LatentCore, gymnasium.ObservationWrapper, RecordConstructorArgs):
+    def __init__(self, env: Any, encoder: Fronted, options: Options) -> None:
+        RecordConstructorArgs.__init__(self, encoder=encoder, options=options, _disable_deepcopy=True)
         gymnasium.ObservationWrapper.__init__(self, env)
-        self._set_up(gymnasium.spaces, encoder, mode, key, latent_key)
+        self._set_up(encoder, options)
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
+        return super().reset(seed=seed, options=options)
+
+
+class FrameStack(FrameCore, gymnasium.Wrapper, RecordConstructorArgs):
+    def __init__(self, env: Any, stack: int, skip: int, noop: Any) -> None:
+        RecordConstructorArgs.__init__(self, stack=stack, skip=skip, noop=noop)
+        gymnasium.Wrapper.__init__(self, env)
+        self._set_up(stack, skip, noop)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> Any:
         return super().reset(seed=seed, options=options)

@@ -28,10 +28,10 @@ class Selection(NamedTuple):
         if np.shape(value) != batch + space.shape:
             raise InputError(f"Expected an observation of shape {batch + space.shape}, as the env's space says; found "
                              f"{np.shape(value)}. Correct the env's observation_space.")
-        return spaces.one_hot(space, value) if self.one_hot and spaces.kind_of(space) == "Discrete" else np.asarray(value)
+        return spaces.flat(space, value) if self.one_hot else np.asarray(value)
 
 
-def select(space: Any, key: Any, wanted: Spec) -> Selection:
+def _leaves_under(space: Any, key: Any) -> dict[tuple[Any, ...], Any]:
     path = () if key is None else tuple(key) if isinstance(key, tuple | list) else (key,)
     for depth, step in enumerate(path):
         parts = spaces.members(space)
@@ -40,8 +40,22 @@ def select(space: Any, key: Any, wanted: Spec) -> Selection:
         if step not in parts:
             choices = f"Its keys are: {', '.join(map(repr, parts))}." if parts else "Leave key= out."
             raise InputError(f"key={key!r} isn't in the observation space: {space} has no {path[depth]!r}. {choices}")
-        space = parts[step]
-    leaves = spaces.leaves(space, path)
+        space, path = parts[step], (*path[:depth], step, *path[depth + 1:])
+    return spaces.leaves(space, path)
+
+
+def box_to_preprocess(space: Any, key: Any) -> tuple[tuple[Any, ...], Any]:
+    """Steps take their shape from the env, so no shape can pick the member: it is the one Box, or the one image."""
+    boxes = {path: leaf for path, leaf in _leaves_under(space, key).items() if spaces.kind_of(leaf) == "Box"}
+    chosen = boxes if len(boxes) == 1 else {path: box for path, box in boxes.items() if len(box.shape) > 1}
+    if len(chosen) != 1:
+        fix = f"Pass key= one of: {', '.join(map(_key_text, boxes))}." if boxes else "Leave the preprocessing out."
+        raise InputError(f"Expected one Box to preprocess, found {len(boxes)} in {space}. {fix}")
+    return next(iter(chosen.items()))
+
+
+def select(space: Any, key: Any, wanted: Spec) -> Selection:
+    leaves = _leaves_under(space, key)
     fitting = [found for inner, leaf in leaves.items() if (found := _fit({inner: leaf}, wanted))]
     whole = _fit(leaves, wanted) if len(leaves) > 1 else None
     if len(fitting) > 1:
@@ -70,11 +84,6 @@ def _fit(leaves: dict[tuple[Any, ...], Any], wanted: Spec) -> Selection | None:
     for hot in (False, True):
         shapes = [(int(leaf.n),) if hot and spaces.kind_of(leaf) == "Discrete" else leaf.shape for leaf in leaves.values()]
         shape = shapes[0] if len(shapes) == 1 else (sum(map(math.prod, shapes)),)
-        # Axes of size one carry nothing, so (84, 84) fits (84, 84, 1).
-        core = [size for size in shape if size != 1]
-        if wanted.fits(shape):
-            return Selection(leaves, shape, hot)
-        if Spec([size for size in wanted.shape if size != 1]).fits(core):
-            sizes = iter(core)
-            return Selection(leaves, tuple(1 if size == 1 else next(sizes) for size in wanted.shape), hot)
+        if (fitted := wanted.squeezed_fit(shape)) is not None:
+            return Selection(leaves, fitted, hot)
     return None

@@ -1,13 +1,14 @@
-"""What the gym and gymnasium wrappers have in common."""
+"""What the gym and gymnasium latent wrappers have in common."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from graphrt.encoders.encoder import Encoder
+from graphrt.preprocessing.fronted import Fronted
 from graphrt.runtime.noise import Noise
 from graphrt.wrappers import spaces
 from graphrt.wrappers.merging import Merger
+from graphrt.wrappers.options import Options
 
 # Keeps the latents' noise apart from the env's own stream, which comes from the same seed.
 _LATENT_STREAM = 0x6C6174
@@ -22,24 +23,34 @@ class LatentCore:
 
     env: Any
 
-    def _set_up(self, library: Any, encoder: Encoder, mode: str, key: Any, latent_key: str) -> None:
+    def _set_up(self, encoder: Fronted, options: Options) -> None:
         self.encoder = encoder
         self._inner_space = self.env.observation_space
-        self._merger = Merger(library, self._inner_space, encoder, mode, key, latent_key)
+        self._merger = Merger(self._inner_space, getattr(self.env, "action_space", None), encoder, options)
+        self._memory = self._merger.new_memory()
         self._noise = encoder._noise.branch()
         self.observation_space = self._merger.space
 
     def observation(self, observation: Any) -> Any:
-        return self._merger.one(observation, self._noise)
+        if self._memory is None:
+            return self._merger.one(observation, self._noise)
+        return self._merger.merge(observation, self._memory.current(self._merger.latent(observation, self._noise)))
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         result = self.env.reset(*args, **kwargs)
         if kwargs.get("seed") is not None:
             self._noise = noise_for(kwargs["seed"])
-        if spaces.comes_with_info(result, self._inner_space):
-            return self.observation(result[0]), result[1]
-        return self.observation(result)
+        observation, *info = result if spaces.comes_with_info(result, self._inner_space) else [result]
+        if self._memory is None:
+            observation = self.observation(observation)
+        else:
+            latent = self._merger.latent(observation, self._noise)
+            observation = self._merger.merge(observation, self._memory.start(latent, info[0] if info else {}))
+        return (observation, *info) if info else observation
 
     def step(self, action: Any) -> Any:
         observation, *rest = self.env.step(action)
-        return (self.observation(observation), *rest)
+        if self._memory is None:
+            return (self.observation(observation), *rest)
+        latent = self._merger.latent(observation, self._noise)
+        return (self._merger.merge(observation, self._memory.advance(latent, action, rest[-1])), *rest)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,20 @@ _KINDS = ("Box", "Discrete", "MultiDiscrete", "MultiBinary", "Dict", "Tuple")
 
 def kind_of(space: Any) -> str | None:
     return next((parent.__name__ for parent in type(space).__mro__ if parent.__name__ in _KINDS), None)
+
+
+def library_of(space: Any) -> Any:
+    """gym or gymnasium."""
+    for parent in type(space).__mro__:
+        if (name := parent.__module__.partition(".")[0]) in ("gym", "gymnasium"):
+            return sys.modules[name]
+    raise InputError(f"Expected the env's observation_space to be a space of gym or gymnasium, found {space!r}.")
+
+
+def row(batch: Any, index: int, space: Any) -> Any:
+    """One env's observation out of a vector env's."""
+    parts = {key: row(batch[key], index, part) for key, part in members(space).items()}
+    return parts if kind_of(space) == "Dict" else tuple(parts.values()) if parts else batch[index]
 
 
 def members(space: Any) -> dict[Any, Any]:
@@ -38,16 +53,20 @@ def pick(observation: Any, path: tuple[Any, ...]) -> Any:
     return observation
 
 
-def bounds(space: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Of a Box, Discrete, MultiDiscrete or MultiBinary, with one entry per element."""
+def flat_bounds(space: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Those of flat(space, value), for a Box, Discrete, MultiDiscrete or MultiBinary."""
     kind = kind_of(space)
     if kind == "Box":
         return space.low, space.high
-    if kind == "MultiBinary":
-        return np.zeros(space.shape), np.ones(space.shape)
-    count = np.asarray(space.n if kind == "Discrete" else space.nvec)
-    start = np.zeros_like(count) + getattr(space, "start", 0)
-    return start, start + count - 1
+    if kind == "MultiDiscrete":
+        start = np.zeros_like(space.nvec) + getattr(space, "start", 0)
+        return start, start + space.nvec - 1
+    shape = space.n if kind == "Discrete" else space.shape
+    return np.zeros(shape), np.ones(shape)
+
+
+def flat(space: Any, value: Any) -> np.ndarray:
+    return one_hot(space, value) if kind_of(space) == "Discrete" else np.asarray(value)
 
 
 def one_hot(space: Any, value: Any) -> np.ndarray:
@@ -55,7 +74,7 @@ def one_hot(space: Any, value: Any) -> np.ndarray:
     start = getattr(space, "start", 0)
     hot = np.asarray(value)[..., None] == np.arange(start, start + space.n)
     if not hot.any(axis=-1).all():
-        raise InputError(f"Expected an observation in {space}, found {value!r}. The env breaks its own space.")
+        raise InputError(f"Expected a value in {space}, as the env says; found {value!r}. Correct the one or the other.")
     return hot
 
 

@@ -20,6 +20,7 @@ from graphrt.encoders.formats import keras_model, keras_tracing, keras_weights, 
 from graphrt.encoders.formats.keras_config import Config, SafeConfig, cut_after_gaps
 from graphrt.encoders.source import Request, Source
 from graphrt.errors import ModelError
+from graphrt.runtime.forking import require_working_eager_context
 
 _ARCHIVE_FILES = ("metadata.json", "model.weights.h5")
 
@@ -109,6 +110,7 @@ def _read_keras_3_h5(config: Config, path: Path, request: Request) -> Source:
 
 def _load_eagerly(keras: Any, path: Path, safe: SafeConfig, request: Request) -> Source:
     """Inside a v1 graph, Keras 3 would leave the variables without their values."""
+    require_working_eager_context()
     with eager_mode():
         with tf.device("/CPU:0"):
             model = keras.models.load_model(str(path), safe.custom_objects, compile=False, safe_mode=True)

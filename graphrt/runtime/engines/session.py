@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import tensorflow as tf
 
+from graphrt import _process
 from graphrt._tf import callables
 from graphrt._tf.locked_graph import LockedGraph
 from graphrt.runtime.engines.base import Engine
@@ -18,12 +19,12 @@ _SMALL_MODEL_BYTES = 1 << 20
 
 
 class SessionEngine(Engine):
-    def __init__(self, model: FrozenModel, device: str = "cpu") -> None:
+    def __init__(self, model: FrozenModel, device: str = "cpu", threads: int | None = None) -> None:
         super().__init__(model)
         nodes = Nodes(tf.compat.v1.GraphDef.FromString(model.graph))
         self.takes_seed = sampling.feed_seeds(nodes)
         self.graph = LockedGraph()
-        self._session = PrivateSession(self.graph, device, _config(nodes, model, device))
+        self._session = PrivateSession(self.graph, device, _config(nodes, model, device, threads))
         with self.graph.as_default(), self.graph.device(device_name(device)):
             tf.import_graph_def(nodes.graph_def(node.name for node in nodes), name="")
         self.graph.finalize()
@@ -40,8 +41,10 @@ class SessionEngine(Engine):
         self._session.close()
 
 
-def _config(nodes: Nodes, model: FrozenModel, device: str) -> tf.compat.v1.ConfigProto:
+def _config(nodes: Nodes, model: FrozenModel, device: str, threads: int | None) -> tf.compat.v1.ConfigProto:
     config = tf.compat.v1.ConfigProto()
+    if threads and _process.own_pools_certain:  # Or this could become the size of the pool that the user's Sessions share.
+        config.intra_op_parallelism_threads = threads
     if device != "cpu":
         return config
     ops = {node.op for node in nodes}

@@ -1,0 +1,56 @@
+"""The steps in front of a model. They become a graph once the observations' shape and range are known."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from graphrt.errors import InputError
+from graphrt.preprocessing.signal import Signal, Step
+from graphrt.preprocessing.value_steps import Apply
+from graphrt.runtime.frozen_model import FrozenModel
+
+
+@dataclass(frozen=True)
+class Front:
+    steps: tuple[Step, ...]
+    signal: Signal | None = None
+    model: FrozenModel | None = None
+
+    @classmethod
+    def of(cls, steps: Any) -> Front:
+        if isinstance(steps, Sequence) and all(
+            isinstance(step, Step) or (callable(step) and not isinstance(step, type)) for step in steps
+        ):
+            return cls(tuple(step if isinstance(step, Step) else Apply(step) for step in steps))
+        raise InputError(f"Expected a list of steps, such as [Grey(), Scale(0, 1)], or of functions; found {steps!r}.")
+
+    def built_for(self, signal: Signal, exact_bounds: bool = False) -> Front:
+        from graphrt.preprocessing.pipeline import freeze_steps
+
+        return Front(self.steps, signal, freeze_steps(self.steps, signal, exact_bounds))
+
+    def check_example(self, example: Any) -> None:
+        """Floats don't say their range, but fractions between 0 and 1 suggest that they were scaled already."""
+        values = np.asarray(example)
+        if values.dtype.kind == "f" and values.ndim > 1 and 0 <= values.min() and values.max() <= 1 and (values % 1).any():
+            self.built_for(Signal.of(values.shape, values.dtype, 0, 1))
+
+    def check_fits(self, signal: Signal) -> None:
+        """For a second env, once the steps are fixed."""
+        assert self.signal is not None
+        inside = (signal.low >= self.signal.low).all() and (signal.high <= self.signal.high).all()
+        same_range = not self.signal.bounded or signal.range == self.signal.range
+        if not (inside and same_range and signal.dtype.kind == self.signal.dtype.kind):
+            raise InputError(f"The preprocessing was built for {self.signal}, but this env gives {signal}. "
+                             "Load a second encoder, or make a second Preprocessor, for it.")
+        if not self.signal.bounded:
+            self.built_for(signal)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Once built, the graph is all that a copy needs, and the user's functions may not pickle.
+        portable = self.model is None or not any(isinstance(step, Apply) for step in self.steps)
+        return Front, (self.steps if portable else (), self.signal, self.model)

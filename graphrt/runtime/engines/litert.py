@@ -1,0 +1,105 @@
+"""The LiteRT engine. It needs only the converted model, so a process that runs it never imports TensorFlow."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from graphrt._process import usable_cores
+from graphrt.errors import ClosedError, GraphrtError, InputError
+from graphrt.runtime.engines.base import Engine
+from graphrt.runtime.frozen_model import FrozenModel
+from graphrt.runtime.noise import Noise
+
+# Below this many weights times positions, handing work to another thread costs more than it saves.
+_WORK_FOR_THREADS = 1 << 22
+_MOST_SHAPES = 4
+
+
+def interpreter_class() -> Any:
+    try:
+        from ai_edge_litert.interpreter import Interpreter
+    except ImportError as error:
+        raise GraphrtError("engine='litert' needs the ai-edge-litert package. Install graphrt's `litert` extra: "
+                           "pip install ai-edge-litert") from error
+    return Interpreter
+
+
+class _Slot:
+    """An interpreter with its buffers set for one input shape. It serves one call at a time."""
+
+    def __init__(self, converted: bytes, shape: tuple[int, ...], threads: int) -> None:
+        interpreter = interpreter_class()(model_content=converted, num_threads=threads)
+        self.input = interpreter.get_input_details()[0]["index"]
+        self.output = interpreter.get_output_details()[0]["index"]
+        interpreter.resize_tensor_input(self.input, shape)
+        interpreter.allocate_tensors()
+        # The Python class only forwards to these, after a check on borrowed buffers, of which we take none.
+        native = getattr(interpreter, "_interpreter", None)
+        try:
+            self.calls = native.SetTensor, native.Invoke, native.GetTensor  # type: ignore[union-attr]
+        except AttributeError:
+            self.calls = interpreter.set_tensor, interpreter.invoke, interpreter.get_tensor
+        self.interpreter = interpreter
+
+
+class LiteRtEngine(Engine):
+    def __init__(self, model: FrozenModel, converted: bytes, threads: int | None) -> None:
+        super().__init__(model)
+        self._converted, self._threads = converted, threads or usable_cores()
+        self._closed = False
+        # Idle interpreters by input shape. A call takes one out, so threads need no lock and run side by side.
+        self._idle: dict[tuple[int, ...], list[_Slot]] = {}
+        self._idle_for_one: list[_Slot] = []
+        self._plain_shape = self._shape if self._takes_one_row and model.output_spec.shape else None
+
+    def one(self, observation: Any, noise: Noise) -> np.ndarray:
+        """run(), written out for the usual case, in which every Python call is a tenth of the time."""
+        if type(observation) is np.ndarray and observation.dtype is self._dtype and observation.shape == self._plain_shape:
+            idle = self._idle_for_one
+            try:
+                slot = idle.pop()
+                put, invoke, get = slot.calls
+                put(slot.input, observation[None])
+                invoke()
+                latent = get(slot.output, 0)[0]
+                idle.append(slot)
+                return latent
+            except (IndexError, RuntimeError, ValueError):
+                pass  # None is idle, or the run failed; the general path makes one, or explains.
+        return super().one(observation, noise)
+
+    def run(self, value: np.ndarray, noise: Noise) -> np.ndarray:
+        if self._closed:
+            raise ClosedError("Cannot run the encoder after close(). Load it again, or close it later.")
+        idle = self._idle_for(value.shape)
+        try:
+            try:
+                slot = idle.pop()
+            except IndexError:
+                slot = _Slot(self._converted, value.shape, self._threads_for(value.shape))
+            put, invoke, get = slot.calls
+            put(slot.input, value)
+            invoke()
+            result = get(slot.output, 0)
+        except (RuntimeError, ValueError) as error:
+            raise InputError(f"LiteRT could not run the model on an input of shape {value.shape}: {error}") from error
+        idle.append(slot)
+        return np.asarray(result)
+
+    def _idle_for(self, shape: tuple[int, ...]) -> list[_Slot]:
+        if shape == (1, *self._shape):
+            return self._idle_for_one
+        if shape not in self._idle and len(self._idle) >= _MOST_SHAPES:
+            self._idle = {}
+        return self._idle.setdefault(shape, [])
+
+    def _threads_for(self, shape: tuple[int, ...]) -> int:
+        size = math.prod(shape)
+        positions = size // max(shape[-1], 1) if shape else 1
+        return self._threads if positions * len(self._converted) // 4 >= _WORK_FOR_THREADS else 1
+
+    def close(self) -> None:
+        self._closed, self._plain_shape, self._idle, self._idle_for_one = True, None, {}, []
