@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from typing import Any
+from unittest import mock
 
 import tensorflow.compat.v1 as tf
 from tensorflow.python.ops import clustering_ops
@@ -46,5 +47,12 @@ def __getattr__(name: str) -> Any:
             if len(args) < 5:
                 kwargs["seed"] = kwargs.pop("random_seed", 0)
             super().__init__(*args, **kwargs)
+            build: Any = vars(self)["_model_fn"]
+
+            def build_with_our_seed(features: Any, mode: str, config: Any) -> Any:
+                with mock.patch.object(clustering_ops, "KMeans", KMeans):
+                    return build(features, mode, config)
+
+            self._model_fn = build_with_our_seed
 
     return globals().setdefault(name, KMeansClustering)

@@ -48,6 +48,16 @@ def deep():
 
 
 @case
+def k_means():
+    def run(_):
+        with tempfile.TemporaryDirectory() as folder:
+            model = tf.contrib.factorization.KMeansClustering(3, folder, use_mini_batch=False, random_seed=2)
+            return model.train(lambda: tf.constant(numbers("points", 30, 2)), steps=3).cluster_centers()
+
+    return run
+
+
+@case
 def own_model():
     def model(features, labels, mode, params):
         guess = tf.reduce_sum(features * tf.get_variable("w", initializer=np.ones(3)), 1)

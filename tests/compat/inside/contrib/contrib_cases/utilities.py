@@ -98,6 +98,11 @@ def csv_files():
 
 
 @case
+def iris():
+    return lambda _: learn.datasets.load_dataset("iris")
+
+
+@case
 def projective_transforms():
     images = given("images", 2, 5, 6, 2)
     both = image.compose_transforms(image.angles_to_projective_transforms([0.3, 1.0], 5.0, 6.0),
