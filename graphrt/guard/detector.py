@@ -20,7 +20,7 @@ from graphrt.guard.repeats import Burst, GraphGrowth
 growth_allowed = contextvars.ContextVar("growth_allowed", default=False)
 
 # Telling a real run from a preparing one takes microseconds, so it is done only this long after a build.
-_RUNS_EXAMINED = 500
+_RUNS_EXAMINED = 200
 
 _lock = threading.RLock()
 if hasattr(os, "register_at_fork"):

@@ -1,6 +1,6 @@
 """Profiles the main thread with pyinstrument, in short windows.
 
-Left on, pyinstrument slows a loop of small runs by a third or more. Python lets only a thread itself switch its
+Left on, pyinstrument slows a loop of small runs by about a third. Python lets only a thread itself switch its
 profiler, so the watching thread has the interpreter call a signal handler. No real signal is sent, so no system call
 is interrupted. (Py_AddPendingCall would need no handler, but can spin for ever under a profiler in Python 3.11.)
 """

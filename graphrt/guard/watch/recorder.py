@@ -28,7 +28,7 @@ from graphrt.guard.watch.profiler import LEAD_SECONDS, WINDOW_SECONDS, Spot, Win
 from graphrt.guard.watch.timeline import Point, Timeline
 
 SAVE_EVERY_SECONDS = 30.0  # A process that is killed for its memory gets no chance to report.
-_FIRST_PERIOD, _LAST_PERIOD = 0.06, 0.5
+_FIRST_PERIOD, _LAST_PERIOD = 0.08, 0.5
 
 
 def _never_raising(method: Callable) -> Callable:

@@ -19,12 +19,12 @@ def test_a_slowing_gym_script_is_explained_after_ctrl_c(run_script, tmp_path):
         import gym
 
         def act():
-            time.sleep(0.02)
+            time.sleep(0.025)
 
         def replay(iteration):
-            time.sleep(0.0015 * max(iteration - 25, 1))
+            time.sleep(0.0015 * max(iteration - 40, 0.1))
 
-        for iteration in range(100):
+        for iteration in range(160):
             leaked, closed = gym.make("CartPole-v1"), gym.make("CartPole-v1")
             closed.close()
             leaked.reset()
@@ -36,10 +36,10 @@ def test_a_slowing_gym_script_is_explained_after_ctrl_c(run_script, tmp_path):
     """, "--report", "résumé 1/run.html")
     assert process.stdout == "False 1\n" and process.returncode != 0
     result = written(tmp_path / "résumé 1", "run")
-    assert (result["version"], result["ending"], result["step"], result["steps"]) == (1, "interrupted", "env step", 100)
+    assert (result["version"], result["ending"], result["step"], result["steps"]) == (1, "interrupted", "env step", 160)
     assert {name for name, trend in result["trends"].items() if trend["grew"]} == {"seconds_per_step", "unclosed_envs"}
     assert (result["functions"][0]["function"], result["functions"][0]["line"]) == ("replay", 8)
-    assert [(row["line"], row["count"]) for row in result["unclosed_envs"]] == [(11, 100)]
+    assert [(row["line"], row["count"]) for row in result["unclosed_envs"]] == [(11, 160)]
     assert "replay (script.py:8)" in process.stderr
 
 
