@@ -2,6 +2,7 @@
 
 usage: python benchmarks/engines.py [THREADS]        needs the `all` and `benchmarks` extras
 """
+
 import functools
 import os
 import pickle
@@ -32,7 +33,8 @@ encoder = pickle.load(open(sys.argv[1], "rb"))
 encoder(encoder.input_spec.sample())
 seconds = time.perf_counter() - began
 import psutil
-print(f"{seconds:.2f} s, {psutil.Process().memory_info().rss / 1e6:.0f} MB, TensorFlow imported: {'tensorflow' in sys.modules}")
+megabytes = psutil.Process().memory_info().rss / 1e6
+print(f"{seconds:.2f} s, {megabytes:.0f} MB, TensorFlow imported: {'tensorflow' in sys.modules}")
 """
 
 
@@ -58,9 +60,16 @@ def models():
     yield "MLP", (4,), np.float32, functools.partial(graphrt.load_encoder, mlp, output="mean")
     vae = convolutions([(32, 4, 2), (64, 4, 2), (128, 4, 2), (256, 4, 2)], 32)
     yield "Conv VAE", (64, 64, 3), np.float32, functools.partial(graphrt.load_encoder, vae, input_shape=(64, 64, 3))
-    trunk, steps = convolutions([(32, 8, 4), (64, 4, 2), (64, 3, 1)], 512), [Grey("skimage"), Resize(84, 84, "skimage"), Scale(-1, 1)]
-    yield "Atari + DQN", (210, 160, 3), np.uint8, functools.partial(
-        graphrt.load_encoder, trunk, input_shape=(84, 84, 1), preprocess=steps)
+    trunk, steps = (
+        convolutions([(32, 8, 4), (64, 4, 2), (64, 3, 1)], 512),
+        [Grey("skimage"), Resize(84, 84, "skimage"), Scale(-1, 1)],
+    )
+    yield (
+        "Atari + DQN",
+        (210, 160, 3),
+        np.uint8,
+        functools.partial(graphrt.load_encoder, trunk, input_shape=(84, 84, 1), preprocess=steps),
+    )
 
 
 def tensorflow_peers(model, batch):
@@ -72,7 +81,9 @@ def tensorflow_peers(model, batch):
         session = tf.compat.v1.Session(config=tf.compat.v1.ConfigProto(intra_op_parallelism_threads=THREADS))
     yield "sess.run", lambda: session.run(result, {given: batch})
     for name, xla in (("tf.function", False), ("tf.function, XLA", True)):
-        function = tf.function(lambda x: tf.import_graph_def(graph_def, {model.input: x}, [model.output])[0], jit_compile=xla)
+        function = tf.function(
+            lambda x: tf.import_graph_def(graph_def, {model.input: x}, [model.output])[0], jit_compile=xla
+        )
         concrete = function.get_concrete_function(tf.TensorSpec(batch.shape, batch.dtype))
         yield name, lambda concrete=concrete: concrete(tf.constant(batch)).numpy()
 
@@ -83,7 +94,9 @@ def as_onnx(model):
     import tf2onnx
 
     graph_def = tf.compat.v1.GraphDef.FromString(model.graph)
-    return tf2onnx.convert.from_graph_def(graph_def, input_names=[model.input], output_names=[model.output])[0].SerializeToString()
+    return tf2onnx.convert.from_graph_def(graph_def, input_names=[model.input], output_names=[model.output])[
+        0
+    ].SerializeToString()
 
 
 def other_peers(model, converted, batch):
@@ -105,9 +118,15 @@ def other_peers(model, converted, batch):
     core = openvino.Core()
     network = core.read_model(as_onnx(model))
     network.reshape(list(batch.shape))
-    request = core.compile_model(network, "CPU", {
-        "INFERENCE_NUM_THREADS": THREADS, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False,
-    }).create_infer_request()
+    request = core.compile_model(
+        network,
+        "CPU",
+        {
+            "INFERENCE_NUM_THREADS": THREADS,
+            "INFERENCE_PRECISION_HINT": "f32",
+            "ENABLE_CPU_PINNING": False,
+        },
+    ).create_infer_request()
     yield "OpenVINO", lambda: request.infer([batch], share_inputs=True)[0]
 
     lite = Interpreter(model_content=converted, num_threads=THREADS)
@@ -118,8 +137,12 @@ def other_peers(model, converted, batch):
 
 
 def measure(encoders, batch):
-    calls = {f"graphrt {name}": functools.partial(encoder, batch[0]) if len(batch) == 1 else functools.partial(encoder.batch, batch)
-             for name, encoder in encoders.items()}
+    calls = {
+        f"graphrt {name}": functools.partial(encoder, batch[0])
+        if len(batch) == 1
+        else functools.partial(encoder.batch, batch)
+        for name, encoder in encoders.items()
+    }
     expected = calls["graphrt session"]()
     calls["graphrt litert"]()
     model, converted = encoders["litert"]._model, encoders["litert"]._choice.converted
@@ -134,7 +157,9 @@ def python_overhead(encoder):
     encoder(observation)
     slot, batch = encoder._engine._idle_for_one[0], observation[None]
     (put, invoke, get), given, made = slot.calls, slot.input, slot.output
-    times = microseconds_per_call({"ours": lambda: encoder(observation), "bare": lambda: (put(given, batch), invoke(), get(made, 0))})
+    times = microseconds_per_call(
+        {"ours": lambda: encoder(observation), "bare": lambda: (put(given, batch), invoke(), get(made, 0))}
+    )
     print(f"\ngraphrt's own Python on LiteRT, above the three native calls: {times['ours'] - times['bare']:.2f} µs")
 
 
@@ -142,7 +167,9 @@ def worker_start(encoders):
     for name, encoder in encoders.items():
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "encoder").write_bytes(pickle.dumps(encoder))
-            done = subprocess.run([sys.executable, "-c", WORKER, Path(folder, "encoder")], capture_output=True, text=True, check=True)
+            done = subprocess.run(
+                [sys.executable, "-c", WORKER, Path(folder, "encoder")], capture_output=True, text=True, check=True
+            )
         print(f"A new process unpickles the MLP and encodes once, on {name}: {done.stdout.strip()}")
 
 
@@ -162,7 +189,8 @@ def main():
     for name in next(iter(columns.values())):
         cells = [f"{times[name]:,.{int(times[name] < 100)}f}" for times in columns.values()]
         best = [times[name] == min(times.values()) for times in columns.values()]
-        print(f"| {name} | {' | '.join(f'**{cell}**' if wins else cell for cell, wins in zip(cells, best, strict=True))} |")
+        marked = [f"**{cell}**" if wins else cell for cell, wins in zip(cells, best, strict=True)]
+        print(f"| {name} | {' | '.join(marked)} |")
     python_overhead(loaded["MLP"]["litert"])
     worker_start(loaded["MLP"])
 

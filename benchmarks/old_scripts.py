@@ -3,6 +3,7 @@
 usage: python benchmarks/old_scripts.py TF115_PYTHON
 TF115_PYTHON has tensorflow 1.15.5, gym 0.15.7 and stable-baselines 2.10.2; this one has stable-baselines too.
 """
+
 import json
 import os
 import subprocess
@@ -36,7 +37,10 @@ def fast_run(old_python):
         results = [run(command, script) for command in ways.values()]
         for key, title in figures.items():
             old, stock, fast = (result[key] * 1e3 for result in results)
-            print(f"| {title} | {old:,.0f} | {stock:,.0f} | {fast:,.0f} | {old / fast:.2f}× | {stock / fast:.2f}× |", flush=True)
+            print(
+                f"| {title} | {old:,.0f} | {stock:,.0f} | {fast:,.0f} | {old / fast:.2f}× | {stock / fast:.2f}× |",
+                flush=True,
+            )
 
 
 def heal(old_python):
@@ -47,8 +51,11 @@ def heal(old_python):
         longer = run([*GRAPHRT, "--heal"], script, long)
         difference = "(random)" if "augment" in script else f"{abs(healed['checksum'] / old['checksum'] - 1):.0e}"
         growth = (longer["peak_kb"] - healed["peak_kb"]) / (long - healed["steps"])
-        print(f"| `{script}` | {old['total_s']:.1f} | {healed['total_s']:.2f} | {difference} | {long:,} steps | "
-              f"{longer['late_ms'] / longer['early_ms']:.2f} | {growth:.0f} |", flush=True)
+        print(
+            f"| `{script}` | {old['total_s']:.1f} | {healed['total_s']:.2f} | {difference} | {long:,} steps | "
+            f"{longer['late_ms'] / longer['early_ms']:.2f} | {growth:.0f} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

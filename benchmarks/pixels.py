@@ -2,6 +2,7 @@
 
 usage: python benchmarks/pixels.py        needs the `all` and `benchmarks` extras
 """
+
 import os
 import threading
 import time
@@ -32,12 +33,17 @@ def atari_frame():
     session, lite = Preprocessor(steps), Preprocessor(steps, engine="litert")
     calls = {
         "skimage": lambda: resize(rgb2gray(frame), (84, 84)),
-        "OpenCV (area, uint8)": lambda: cv2.resize(cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), (84, 84), interpolation=cv2.INTER_AREA),
+        "OpenCV (area, uint8)": lambda: cv2.resize(
+            cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY), (84, 84), interpolation=cv2.INTER_AREA
+        ),
         "graphrt": lambda: session(frame),
         "graphrt on LiteRT": lambda: lite(frame),
     }
     compare("An Atari frame to 84x84 grey", calls)
-    print("  largest difference from skimage:", *(f"{np.abs(ours(frame) - calls['skimage']()).max():.1e}" for ours in (session, lite)))
+    print(
+        "  largest difference from skimage:",
+        *(f"{np.abs(ours(frame) - calls['skimage']()).max():.1e}" for ours in (session, lite)),
+    )
 
 
 def augmentation():
@@ -55,20 +61,28 @@ def augmentation():
     def by_hand():
         result = np.empty_like(scans)
         for index, (down, across, shift, factor) in enumerate(rng.random((32, 4)).tolist()):
-            flipped = scans[index, ::-1 if down < 0.5 else 1, ::-1 if across < 0.5 else 1]
+            flipped = scans[index, :: -1 if down < 0.5 else 1, :: -1 if across < 0.5 else 1]
             mean = flipped.mean()
             result[index] = (flipped - mean) * (factor + 0.5) + (mean + 0.4 * shift - 0.2)
         return result
 
-    peer = albumentations.Compose([albumentations.HorizontalFlip(), albumentations.VerticalFlip(),
-                                   albumentations.RandomBrightnessContrast(0.2, 0.5, p=1)])
+    peer = albumentations.Compose(
+        [
+            albumentations.HorizontalFlip(),
+            albumentations.VerticalFlip(),
+            albumentations.RandomBrightnessContrast(0.2, 0.5, p=1),
+        ]
+    )
     ours = Augmenter(flips=True, brightness=0.2, contrast=(0.5, 1.5))
-    compare("Flips, brightness and contrast on 32x128x128x1", {
-        "a built-once graph, run per image": lambda: np.stack([session.run(varied, {scan: one}) for one in scans]),
-        "NumPy by hand": by_hand,
-        "albumentations": lambda: np.stack([peer(image=one)["image"] for one in scans]),
-        "graphrt": lambda: ours(scans),
-    })
+    compare(
+        "Flips, brightness and contrast on 32x128x128x1",
+        {
+            "a built-once graph, run per image": lambda: np.stack([session.run(varied, {scan: one}) for one in scans]),
+            "NumPy by hand": by_hand,
+            "albumentations": lambda: np.stack([peer(image=one)["image"] for one in scans]),
+            "graphrt": lambda: ours(scans),
+        },
+    )
 
 
 def sixteen_envs():
@@ -79,11 +93,14 @@ def sixteen_envs():
     vector = graphrt.wrap(gymnasium.make_vec("CartPole-v1", 16), encoder)
     observations, zeros, flags = rng.random((16, 4), np.float32), np.zeros(16), np.zeros(16, bool)
     rows = list(observations)
-    compare("16 observations through the MLP", {
-        "16 single wrappers": lambda: [single.observation(row) for row in rows],
-        "the vector wrapper": lambda: vector._core.step((observations, zeros, flags, flags, {}), zeros),
-        "encoder.batch": lambda: encoder.batch(observations),
-    })
+    compare(
+        "16 observations through the MLP",
+        {
+            "16 single wrappers": lambda: [single.observation(row) for row in rows],
+            "the vector wrapper": lambda: vector._core.step((observations, zeros, flags, flags, {}), zeros),
+            "encoder.batch": lambda: encoder.batch(observations),
+        },
+    )
 
 
 def peak_megabytes(call):

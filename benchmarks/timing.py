@@ -1,4 +1,5 @@
 """Times several calls side by side."""
+
 from graphrt.runtime.engines.selection import seconds_per_call
 
 

@@ -2,6 +2,7 @@
 
 usage: python benchmarks/wrapper.py [STEPS]
 """
+
 import functools
 import sys
 import time
@@ -44,9 +45,11 @@ def long_run(env, encoder, steps):
     run(1000)
     ops, memory = len(encoder.graph.get_operations()), psutil.Process().memory_info().rss
     tenths = [run(steps // 10) for _ in range(10)]
-    print(f"{steps:,} steps: {len(encoder.graph.get_operations()) - ops} new ops, "
-          f"last tenth / first tenth {tenths[-1] / tenths[0]:.2f} ({tenths[-1]:.1f} / {tenths[0]:.1f} µs a step), "
-          f"memory {(psutil.Process().memory_info().rss - memory) / 1e6:+.2f} MB")
+    print(
+        f"{steps:,} steps: {len(encoder.graph.get_operations()) - ops} new ops, "
+        f"last tenth / first tenth {tenths[-1] / tenths[0]:.2f} ({tenths[-1]:.1f} / {tenths[0]:.1f} µs a step), "
+        f"memory {(psutil.Process().memory_info().rss - memory) / 1e6:+.2f} MB"
+    )
 
 
 def main(steps=1_000_000):
@@ -54,7 +57,10 @@ def main(steps=1_000_000):
     import gym
 
     encoder = graphrt.load_encoder(MODEL, output="mean")
-    envs = {"hand-written": hand_written(gym.make("CartPole-v1")), "graphrt": graphrt.wrap(gym.make("CartPole-v1"), encoder)}
+    envs = {
+        "hand-written": hand_written(gym.make("CartPole-v1")),
+        "graphrt": graphrt.wrap(gym.make("CartPole-v1"), encoder),
+    }
     obs = envs["graphrt"].reset(seed=0)[0][:4].copy()
     np.testing.assert_allclose(*(env.observation(obs) for env in envs.values()), atol=1e-5)
     compare("observation()", {name: functools.partial(env.observation, obs) for name, env in envs.items()})

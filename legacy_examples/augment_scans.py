@@ -2,6 +2,7 @@
 
 usage: python augment_scans.py [SHEET.png]
 """
+
 import sys
 
 import numpy as np
@@ -26,7 +27,9 @@ def build(scans, masks):
 
 rng = np.random.default_rng(0)
 scans, masks = make_scans(4, rng)
-augment = Augmenter(flips=True, quarter_turns=True, crop=(40, 40), brightness=150, contrast=(0.8, 1.25), noise=50, seed=0)
+augment = Augmenter(
+    flips=True, quarter_turns=True, crop=(40, 40), brightness=150, contrast=(0.8, 1.25), noise=50, seed=0
+)
 augment.contact_sheet(scans, sys.argv[1] if len(sys.argv) > 1 else "augmented.png", masks)
 
 with graphrt.Runtime({"scans": (None, None, None, 1), "masks": (None, None, None)}, build, seed=0) as runtime:

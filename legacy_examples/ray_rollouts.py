@@ -3,6 +3,7 @@
 usage: python ray_rollouts.py        needs the gymnasium, litert and ray extras
 It joins the cluster in RAY_ADDRESS, or starts a local one.
 """
+
 import gymnasium
 import numpy as np
 import ray
@@ -38,8 +39,10 @@ def project(obs):
 
 def collect(workers, version, newest, projection):
     rows = np.concatenate(ray.get([each.rollout.remote(version, [newest], seed) for seed, each in enumerate(workers)]))
-    print("version %d: %d observations, largest error %.1e" % (
-        version, len(rows), np.abs(rows[:, 4:] - rows[:, :4] @ projection).max()))
+    print(
+        "version %d: %d observations, largest error %.1e"
+        % (version, len(rows), np.abs(rows[:, 4:] - rows[:, :4] @ projection).max())
+    )
     return rows
 
 
@@ -61,6 +64,8 @@ if __name__ == "__main__":
         ray.kill(worker)
 
     encoded = encoder.map_dataset(ray.data.from_numpy(rows[:, :4]), "data").take_batch(len(rows))
-    print("data set: %d observations, largest error %.1e" % (
-        len(encoded["data"]), np.abs(encoded["latent"] - encoded["data"] @ second).max()))
+    print(
+        "data set: %d observations, largest error %.1e"
+        % (len(encoded["data"]), np.abs(encoded["latent"] - encoded["data"] @ second).max())
+    )
     ray.shutdown()

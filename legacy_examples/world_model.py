@@ -2,6 +2,7 @@
 
 usage: python world_model.py        needs the gymnasium extra
 """
+
 import tempfile
 
 import gymnasium

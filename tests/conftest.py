@@ -41,8 +41,9 @@ def run_python(tmp_path):
     def run(source, *arguments, env=None):
         script = tmp_path / "program.py"
         script.write_text(textwrap.dedent(source))
-        done = subprocess.run([sys.executable, script, *arguments], capture_output=True, text=True, timeout=300,
-                              cwd=tmp_path, env=env)
+        done = subprocess.run(
+            [sys.executable, script, *arguments], capture_output=True, text=True, timeout=300, cwd=tmp_path, env=env
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 

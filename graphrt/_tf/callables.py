@@ -11,8 +11,9 @@ from tensorflow.core.protobuf import config_pb2
 RawCall = Callable[[tuple[Any, ...]], list[Any]]
 
 
-def bind(session: tf.compat.v1.Session, feeds: Sequence[str], fetches: Sequence[str],
-         targets: Sequence[str] = ()) -> RawCall:
+def bind(
+    session: tf.compat.v1.Session, feeds: Sequence[str], fetches: Sequence[str], targets: Sequence[str] = ()
+) -> RawCall:
     """A function from a tuple of arrays to the list of fetched arrays, run on the caller's thread.
 
     It neither casts nor checks its arguments, and a result may share memory with an argument, a constant or
@@ -24,8 +25,9 @@ def bind(session: tf.compat.v1.Session, feeds: Sequence[str], fetches: Sequence[
         return lambda values: session.run([list(fetches), list(targets)], dict(zip(feeds, values, strict=True)))[0]
 
 
-def _bind_private(session: tf.compat.v1.Session, feeds: Sequence[str], fetches: Sequence[str],
-                  targets: Sequence[str]) -> RawCall:
+def _bind_private(
+    session: tf.compat.v1.Session, feeds: Sequence[str], fetches: Sequence[str], targets: Sequence[str]
+) -> RawCall:
     from tensorflow.python.client.pywrap_tf_session import TF_SessionRunCallable
 
     options = config_pb2.CallableOptions(feed=feeds, fetch=fetches, target=targets)
@@ -44,6 +46,11 @@ def abandon(session: tf.compat.v1.Session) -> None:
     """Make close() and garbage collection skip a Session inherited by fork: either would wait for lost threads."""
     session._closed = True
     session._session = None
+
+
+def without_hooks(session: Any) -> Any:
+    """The plain Session inside a MonitoredSession, whose run() would also run its hooks."""
+    return session._tf_sess() if hasattr(session, "_tf_sess") else session
 
 
 def uses_onednn() -> bool:

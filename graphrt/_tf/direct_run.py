@@ -88,6 +88,7 @@ def extend(session: Any) -> None:
 
 def raise_as_stock(session: Any, error: Exception) -> NoReturn:
     """With the op and the message that Session.run adds."""
+
     def fail() -> None:
         raise error
 
@@ -111,7 +112,11 @@ def hook_points(wrappers: dict[str, Callable[[Any], Any]]) -> Sequence[tuple[Any
         "close": [(stock.BaseSession, "close")],
         "extend": [(stock.BaseSession, "_extend_graph")],
         "make_callable": [(stock.BaseSession, "_make_callable_from_options")],
-        "restrict": [(tf.Graph, "prevent_feeding"), (tf.Graph, "prevent_fetching"), (tensor_module.Tensor, "set_shape")],
+        "restrict": [
+            (tf.Graph, "prevent_feeding"),
+            (tf.Graph, "prevent_fetching"),
+            (tensor_module.Tensor, "set_shape"),
+        ],
         "get_seed": [(random_seed, "get_seed")],
     }
     return [(owner, name, wrap) for kind, wrap in wrappers.items() for owner, name in places[kind]]

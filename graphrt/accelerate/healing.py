@@ -30,6 +30,7 @@ class Healer:
 
     def wrap_get_seed(self, stock_get_seed: Callable[..., Any]) -> Callable[..., Any]:
         """An op's attributes don't say whether its second seed was given or derived."""
+
         def get_seed(op_seed: Any) -> Any:
             seeds = stock_get_seed(op_seed)
             if op_seed is not None and not tf.executing_eagerly() and not any(map(tf.is_tensor, seeds)):
@@ -64,7 +65,7 @@ class Healer:
         try:
             values = template.run(host, structure, arrays)
         except tf.errors.NotFoundError as error:
-            # Nothing has run: the optimizer fused away an op that reads a fed constant, and would have ignored the feed.
+            # Nothing has run: the optimizer fused away an op that reads a fed constant, ignoring the feed.
             if "PruneForTargets" not in error.message:
                 raise
             template.barred = True
@@ -120,5 +121,7 @@ def _watch_size(shared: GraphState, structure: Structure) -> None:
         warnings.warn(
             f"This loop has put {shared.constant_bytes / 2**30:.1f} GiB of constants into its graph. --heal keeps it "
             "fast but cannot free them, and at 2 GiB saving the graph, or any run that isn't healed, will fail. "
-            "Feed the arrays through a placeholder that is made once.", RuntimeWarning, stacklevel=4,
+            "Feed the arrays through a placeholder that is made once.",
+            RuntimeWarning,
+            stacklevel=4,
         )

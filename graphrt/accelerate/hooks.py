@@ -25,16 +25,24 @@ def install(heal: bool) -> None:
 
         if _runner is None:
             _runner = Runner()
-            patch(run=_runner.wrap_run, close=_runner.wrap_close, extend=_runner.wrap_extend,
-                  make_callable=_runner.wrap_make_callable, restrict=_runner.wrap_restrict)
+            patch(
+                run=_runner.wrap_run,
+                close=_runner.wrap_close,
+                extend=_runner.wrap_extend,
+                make_callable=_runner.wrap_make_callable,
+                restrict=_runner.wrap_restrict,
+            )
         if heal and _runner.healer is None:
             _runner.healer = Healer()
             patch(get_seed=_runner.healer.wrap_get_seed)
             atexit.register(_runner.healer.ledger.print_report)
     except (AttributeError, ImportError, KeyError) as error:
         uninstall()
-        warnings.warn(f"graphrt cannot speed up this version of TensorFlow ({error!r}), so Session.run is left as "
-                      "it is and no loop is healed.", stacklevel=2)
+        warnings.warn(
+            f"graphrt cannot speed up this version of TensorFlow ({error!r}), so Session.run is left as "
+            "it is and no loop is healed.",
+            stacklevel=2,
+        )
 
 
 def uninstall() -> None:

@@ -36,8 +36,11 @@ class Ledger:
             lines += [f"{line}: healed {count:,} runs", f"    {line.text}", f"    Permanent fix: {fix}"]
         for (line, obstacle), count in sorted(self.left.items()):
             if count >= _LOOP_LENGTH:
-                lines += [f"{line}: {count:,} runs were not healed, because they need {obstacle}", f"    {line.text}",
-                          "    Build that once, before the loop."]
+                lines += [
+                    f"{line}: {count:,} runs were not healed, because they need {obstacle}",
+                    f"    {line.text}",
+                    "    Build that once, before the loop.",
+                ]
         return "\n".join(["graphrt --heal:", *lines]) if lines else "graphrt --heal: no loop needed healing."
 
     def print_report(self) -> None:

@@ -18,8 +18,9 @@ _LONG_RUN_SECONDS = 0.005  # Beyond this a hand-over to the pool costs nothing w
 class PreparedRun:
     """Holds no reference to its Session, which must still close as soon as its owner drops it."""
 
-    def __init__(self, session: Any, feeds: list[tf.Tensor], tensors: list[tf.Tensor],
-                 targets: list[tf.Operation]) -> None:
+    def __init__(
+        self, session: Any, feeds: list[tf.Tensor], tensors: list[tf.Tensor], targets: list[tf.Operation]
+    ) -> None:
         self._pointer = direct_run.c_session(session)
         self._feeds, self._tensors = direct_run.c_tensors(feeds), direct_run.c_tensors(tensors)
         self._targets = direct_run.c_ops(targets)

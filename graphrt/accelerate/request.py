@@ -15,8 +15,9 @@ _MOST_SHAPES = 256
 
 
 class Request:
-    def __init__(self, fetches: direct_run.Fetches, feeds: list[tf.Tensor], nested: bool,
-                 pack: Callable[[list[Any]], Any]) -> None:
+    def __init__(
+        self, fetches: direct_run.Fetches, feeds: list[tf.Tensor], nested: bool, pack: Callable[[list[Any]], Any]
+    ) -> None:
         self.tensors, self.targets, self.feeds = fetches.tensors, fetches.targets, feeds
         self.pack = pack
         self._nested = nested

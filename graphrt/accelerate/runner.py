@@ -32,12 +32,16 @@ class Runner:
     def wrap_run(self, stock_run: Callable[..., Any]) -> Callable[..., Any]:
         key_of = signatures.key_of
 
-        def run(session: Any, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+        def run(
+            session: Any, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None
+        ) -> Any:
             feeds = _NO_FEEDS if feed_dict is None else feed_dict
             if options is not None or run_metadata is not None or not isinstance(feeds, dict):
                 return stock_run(session, fetches, feed_dict, options, run_metadata)
             state = session.__dict__.get(STATE) or state_of(session)
-            if self.healer is None and (state.version != state.graph.version or state.restrictions != self._restrictions):
+            if self.healer is None and (
+                state.version != state.graph.version or state.restrictions != self._restrictions
+            ):
                 # The stock path hands new ops to the Session, and reports those that it cannot take.
                 state.plans.clear()
                 state.restrictions = self._restrictions
@@ -51,7 +55,9 @@ class Runner:
                 if self.healer and resolved and max(map(direct_run.op_number, resolved.ops)) > state.version:
                     result = self.healer.run(session, state, resolved, feeds)
                     return stock_run(session, fetches, feed_dict) if result is NOT_HEALED else result
-                prepared = resolved and PreparedRun(session, resolved.feeds, resolved.tensors, resolved.targets)
+                prepared = (
+                    PreparedRun(session, resolved.feeds, resolved.tensors, resolved.targets) if resolved else None
+                )
                 plan = Plan(resolved, prepared, bool(plan or resolved), (signatures.snapshot(fetches), list(feeds)))
                 _remember(state, key, plan)
             resolved, prepared = plan[:2]
@@ -87,6 +93,7 @@ class Runner:
 
     def wrap_make_callable(self, stock_make: Callable[..., Any]) -> Callable[..., Any]:
         """Keras's functions are callables already, and only lack the choice to run inline."""
+
         def make_callable(session: Any, options: Any) -> Any:
             names = [name.partition(":")[0] for name in (*options.fetch, *options.target)]
             if not options.HasField("run_options"):
@@ -103,6 +110,7 @@ class Runner:
 
     def wrap_restrict(self, stock: Callable[..., Any]) -> Callable[..., Any]:
         """set_shape and its like can make a call invalid without adding an op."""
+
         def restrict(*args: Any, **kwargs: Any) -> Any:
             self._restrictions += 1
             return stock(*args, **kwargs)

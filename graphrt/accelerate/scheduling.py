@@ -11,9 +11,26 @@ from graphrt._tf import callables, direct_run
 
 _LARGE_GRAPH_OPS = 5000
 _SMALL_MATRIX = 1 << 18
-_NEVER_WAITS = ("Variable", "VarHandle", "VarIsInit", "IsVariableInit", "ReadVariable", "Assign", "Resource", "Random",
-                "TruncatedNormal", "Multinomial", "TensorArray", "Stack", "Assert", "CheckNumerics", "Print",
-                "TemporaryVariable", "HashTable", "LookupTable")
+_NEVER_WAITS = (
+    "Variable",
+    "VarHandle",
+    "VarIsInit",
+    "IsVariableInit",
+    "ReadVariable",
+    "Assign",
+    "Resource",
+    "Random",
+    "TruncatedNormal",
+    "Multinomial",
+    "TensorArray",
+    "Stack",
+    "Assert",
+    "CheckNumerics",
+    "Print",
+    "TemporaryVariable",
+    "HashTable",
+    "LookupTable",
+)
 
 
 def ancestors(ops: Iterable[tf.Operation]) -> set[tf.Operation] | None:

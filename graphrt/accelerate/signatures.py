@@ -27,7 +27,9 @@ def snapshot(structure: Any) -> Any:
         return kind((key, snapshot(value)) for key, value in structure.items())
     if kind is list or kind is tuple:
         return kind(map(snapshot, structure))
-    return kind._make(map(snapshot, structure)) if isinstance(structure, tuple) and hasattr(kind, "_make") else structure
+    return (
+        kind._make(map(snapshot, structure)) if isinstance(structure, tuple) and hasattr(kind, "_make") else structure
+    )
 
 
 def is_understood(structure: Any) -> bool:

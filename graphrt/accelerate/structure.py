@@ -13,13 +13,36 @@ from graphrt._tf.graph_defs import op_definition
 from graphrt.accelerate.request import Request
 
 _MOST_OPS = 20_000
-_RANDOM = {"RandomUniform", "RandomUniformInt", "RandomStandardNormal", "TruncatedNormal", "Multinomial",
-           "ParameterizedTruncatedNormal", "RandomShuffle", "RandomGamma", "RandomPoissonV2",
-           "SampleDistortedBoundingBoxV2"}
+_RANDOM = {
+    "RandomUniform",
+    "RandomUniformInt",
+    "RandomStandardNormal",
+    "TruncatedNormal",
+    "Multinomial",
+    "ParameterizedTruncatedNormal",
+    "RandomShuffle",
+    "RandomGamma",
+    "RandomPoissonV2",
+    "SampleDistortedBoundingBoxV2",
+}
 # Stateful by TensorFlow's book, but what state there is belongs to one run or to a variable that is an input.
-_NO_STATE_OF_THEIR_OWN = ("ReadVariableOp", "Assign", "ResourceApply", "ResourceSparseApply", "ResourceGather",
-                          "ResourceScatter", "ResourceStridedSliceAssign", "VarIsInitializedOp", "VariableShape",
-                          "IsVariableInitialized", "Assert", "CheckNumerics", "Print", "TensorArray", "Stack")
+_NO_STATE_OF_THEIR_OWN = (
+    "ReadVariableOp",
+    "Assign",
+    "ResourceApply",
+    "ResourceSparseApply",
+    "ResourceGather",
+    "ResourceScatter",
+    "ResourceStridedSliceAssign",
+    "VarIsInitializedOp",
+    "VariableShape",
+    "IsVariableInitialized",
+    "Assert",
+    "CheckNumerics",
+    "Print",
+    "TensorArray",
+    "Stack",
+)
 # Names of other ops, which differ from copy to copy and don't affect a result.
 _NAMING_ATTRIBUTES = ("_class", "_gradient_op_type", "_user_specified_name")
 
@@ -66,7 +89,8 @@ class Structure:
             self.inputs.append(tuple(map(self._tensor, op.inputs)))
             self.controls.append(tuple(map(self._op, op.control_inputs)))
             described.append(self._describe(position, op))
-        self.key = tuple(map(tuple, (self.tensors, self.targets, self.feeds, self.inputs, self.controls, described)))
+        parts: list[list[Any]] = [self.tensors, self.targets, self.feeds, self.inputs, self.controls, described]
+        self.key = tuple(tuple(part) for part in parts)
 
     def _op(self, op: tf.Operation) -> int:
         """A new op's position, or minus the number of a known one."""

@@ -26,7 +26,9 @@ class Template:
 
     def run(self, session: Any, copy: Structure, arrays: list[np.ndarray]) -> list[Any]:
         """Only constants that have been seen to vary are fed: the rest stay open to TensorFlow's optimizer."""
-        differing = {position for position, value in copy.constants.items() if value != self.structure.constants[position]}
+        differing = {
+            position for position, value in copy.constants.items() if value != self.structure.constants[position]
+        }
         ready = self._ready
         if ready is None or ready[2] != id(session) or not differing.issubset(ready[0]):
             ready = self._ready = self._prepare(session, sorted(differing.union(ready[0] if ready else ())))
@@ -37,8 +39,11 @@ class Template:
 
     def _prepare(self, session: Any, varying: list[int]) -> tuple[list[int], PreparedRun, int]:
         ops, request = self.structure.ops, self._request
-        tensors = [tensor for tensor, (position, _) in zip(request.tensors, self.structure.tensors, strict=True)
-                   if position not in varying]
+        tensors = [
+            tensor
+            for tensor, (position, _) in zip(request.tensors, self.structure.tensors, strict=True)
+            if position not in varying
+        ]
         # Some of TensorFlow's fusions read a constant's stored value even if it is fed. They spare a target, or fail.
         targets = [*request.targets, *(ops[position] for position in self.structure.readers_of(set(varying)))]
         feeds = [*request.feeds, *(ops[position].outputs[0] for position in varying)]

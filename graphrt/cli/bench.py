@@ -29,11 +29,21 @@ def _shape(context: click.Context, parameter: click.Parameter, text: str | None)
 @click.option("--input", "input_", help="As in load_encoder.")
 @click.option("--input-shape", callback=_shape, help="Of one observation, such as 64,64,3, if MODEL leaves it open.")
 @click.option("--weights", help="A checkpoint or Keras weights file, for a MODEL that has none.")
-@click.option("--constant", "constants", multiple=True, callback=_constants, metavar="NAME=VALUE", help="Bind a placeholder.")
+@click.option(
+    "--constant", "constants", multiple=True, callback=_constants, metavar="NAME=VALUE", help="Bind a placeholder."
+)
 @click.option("--batch", type=click.IntRange(1, 65536), default=64, show_default=True, help="For the throughput.")
 @click.option("--threads", type=click.IntRange(1, 1024), help="For every engine.  [default: every core]")
-def bench(model: str, output: str | None, input_: str | None, input_shape: tuple[int, ...] | None, weights: str | None,
-          constants: dict[str, object], batch: int, threads: int | None) -> None:
+def bench(
+    model: str,
+    output: str | None,
+    input_: str | None,
+    input_shape: tuple[int, ...] | None,
+    weights: str | None,
+    constants: dict[str, object],
+    batch: int,
+    threads: int | None,
+) -> None:
     """Time each engine on your model, beside plain sess.run."""
     import_quietly("tensorflow")
     from rich.console import Console
@@ -43,15 +53,30 @@ def bench(model: str, output: str | None, input_: str | None, input_shape: tuple
     from graphrt.encoders.loading import load_encoder
 
     wanted = int(output) if output and output.isdecimal() else output
-    with load_encoder(model, output=wanted, input=input_, input_shape=input_shape, weights=weights,
-                      constants=constants, threads=threads) as encoder, quiet_startup():
+    with (
+        load_encoder(
+            model,
+            output=wanted,
+            input=input_,
+            input_shape=input_shape,
+            weights=weights,
+            constants=constants,
+            threads=threads,
+        ) as encoder,
+        quiet_startup(),
+    ):
         rows, refusals = compare_engines(encoder, batch)
     table = Table("engine")
     for heading in ("latency, µs", "speed-up", f"per second, batch {batch}", "largest difference"):
         table.add_column(heading, justify="right")
     for row in rows:
-        table.add_row(row.name, f"{row.latency * 1e6:,.1f}", f"{rows[0].latency / row.latency:.1f}x",
-                      f"{row.per_second:,.0f}", "sampled" if row.difference is None else f"{row.difference:.1e}")
+        table.add_row(
+            row.name,
+            f"{row.latency * 1e6:,.1f}",
+            f"{rows[0].latency / row.latency:.1f}x",
+            f"{row.per_second:,.0f}",
+            "sampled" if row.difference is None else f"{row.difference:.1e}",
+        )
     click.echo(repr(encoder))
     Console().print(table)
     for refusal in refusals:

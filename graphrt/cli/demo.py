@@ -12,8 +12,13 @@ from graphrt._tf.quiet import import_quietly
 
 @click.command()
 @click.option("--steps", type=click.IntRange(20, 5000), default=300, show_default=True, help="Steps for each wrapper.")
-@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), default="graphrt-demo.png", show_default=True,
-              help="Where to write the plot, a PNG.")
+@click.option(
+    "--plot",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="graphrt-demo.png",
+    show_default=True,
+    help="Where to write the plot, a PNG.",
+)
 def demo(steps: int, plot: Path) -> None:
     """Train a small VAE on CartPole, and time three ways to put it behind the env."""
     from rich.console import Console

@@ -22,8 +22,24 @@ _LIBRARY_NAMES = re.compile(
 LATENT_WORDS = re.compile(r"(^|_)(z|mu|code)($|_)|mean|latent|embed|feature|encod|bottleneck", re.IGNORECASE)
 _SHAPE_OPS = {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"}
 _LAYER_OPS = ("MatMul", "Conv", "DepthwiseConv", "BatchMatMul")
-_AFTER_LAYER = {"BiasAdd", "Add", "AddV2", "Relu", "Relu6", "Elu", "Selu", "LeakyRelu", "Tanh", "Sigmoid", "Softplus",
-                "Softmax", "Identity", "FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"}
+_AFTER_LAYER = {
+    "BiasAdd",
+    "Add",
+    "AddV2",
+    "Relu",
+    "Relu6",
+    "Elu",
+    "Selu",
+    "LeakyRelu",
+    "Tanh",
+    "Sigmoid",
+    "Softplus",
+    "Softmax",
+    "Identity",
+    "FusedBatchNorm",
+    "FusedBatchNormV2",
+    "FusedBatchNormV3",
+}
 
 
 class Candidate(NamedTuple):
@@ -67,8 +83,11 @@ def open_inputs(source: Source, among: set[str]) -> list[Candidate]:
         elif is_data_source(node) and not node.op.startswith("Placeholder"):
             tensors += sorted(tensor for tensor in read if node_name(tensor) == node.name)
     if not any(is_data_source(nodes[tensor]) for tensor in tensors):
-        tensors += [f"{node.name}:0" for node in nodes.among(among)
-                    if node.op == "PlaceholderWithDefault" and is_data_source(node)]
+        tensors += [
+            f"{node.name}:0"
+            for node in nodes.among(among)
+            if node.op == "PlaceholderWithDefault" and is_data_source(node)
+        ]
     return describe(nodes, {labels.get(tensor, short(tensor)): tensor for tensor in tensors})
 
 
@@ -88,8 +107,11 @@ def find_outputs(source: Source) -> Outputs:
     nodes = source.nodes
     if source.outputs:
         likely = describe(nodes, {key: real_tensor(nodes, tensor) for key, tensor in source.outputs.items()})
-        others = {name: real_tensor(nodes, tensors[0]) for name, tensors in source.aliases.items()
-                  if len(tensors) == 1 and name not in source.outputs and tensors[0] in nodes}
+        others = {
+            name: real_tensor(nodes, tensors[0])
+            for name, tensors in source.aliases.items()
+            if len(tensors) == 1 and name not in source.outputs and tensors[0] in nodes
+        }
         return Outputs(likely, describe(nodes, others), likely[0] if len(likely) == 1 else None)
 
     forward = _forward_tensors(nodes)
@@ -121,17 +143,23 @@ def _forward_tensors(nodes: Nodes) -> dict[str, Candidate]:
     )
     sources = {node.name for node in nodes if is_data_source(node)}
     names = nodes.descendants(sources, stop_at=_SHAPE_OPS) - excluded - sources - nodes.in_loops()
-    with_results = [node for node in nodes.among(names)
-                    if node.op not in VARIABLES | {"Switch", "IdentityN"} and op_definition(node.op).output_arg]
+    with_results = [
+        node
+        for node in nodes.among(names)
+        if node.op not in VARIABLES | {"Switch", "IdentityN"} and op_definition(node.op).output_arg
+    ]
     return {
-        found.name: found for found in describe(nodes, {node.name: node.name for node in with_results})
+        found.name: found
+        for found in describe(nodes, {node.name: node.name for node in with_results})
         if found.dtype.is_floating and found.shape.rank != 0
     }
 
 
 def _named_by_author(node: Node) -> bool:
     word = re.sub(r"_\d+$", "", node.name.rpartition("/")[2])
-    by_library = re.search(r"(^|/)(moments|batchnorm|dropout|cond|rnn|TensorArray\w*)(_\d+)?/", node.name, re.IGNORECASE)
+    by_library = re.search(
+        r"(^|/)(moments|batchnorm|dropout|cond|rnn|TensorArray\w*)(_\d+)?/", node.name, re.IGNORECASE
+    )
     after_op = node.op.lower().startswith(word.replace("_", "").lower()) and (len(word) > 2 or word == node.op)
     return not (by_library or after_op or _LIBRARY_NAMES.fullmatch(word))
 
@@ -139,8 +167,13 @@ def _named_by_author(node: Node) -> bool:
 def _layer_end(nodes: Nodes, name: str, readers: dict[str, list[str]]) -> str:
     """Follow a matmul or convolution through its bias, normalisation and activation."""
     while True:
-        onward = [reader for reader in readers[name] if not is_backward(nodes[reader]) and nodes[reader].op not in
-                  _SHAPE_OPS and f"{name}:0" in map(tensor_name, data_inputs(nodes[reader]))]
+        onward = [
+            reader
+            for reader in readers[name]
+            if not is_backward(nodes[reader])
+            and nodes[reader].op not in _SHAPE_OPS
+            and f"{name}:0" in map(tensor_name, data_inputs(nodes[reader]))
+        ]
         if len(onward) != 1 or nodes[onward[0]].op not in _AFTER_LAYER:
             return name
         name = onward[0]

@@ -22,7 +22,7 @@ class Origin(NamedTuple):
 
     def portable(self) -> Origin:
         """Without live objects and user code, which a copy in another process could not use."""
-        arguments = dict(self.arguments, session=None, custom_objects={})
+        arguments: dict[str, Any] = {**self.arguments, "session": None, "custom_objects": {}}
         for key in ("input", "output"):
             arguments[key] = getattr(arguments[key], "name", arguments[key])
         arguments["constants"] = {getattr(key, "name", key): value for key, value in arguments["constants"].items()}
@@ -82,29 +82,33 @@ class Encoder(Fronted):
             self._origin = origin
 
     def _adopt(self, other: Encoder) -> None:
-        """With its converted form, so that a LiteRT worker still needs no TensorFlow."""
-        state = other.__getstate__()
+        with other._changing:
+            model, choice, front, origin = other._model, other._choice, other._front, other._origin
+        assert model is not None
         with self._changing:
-            model = state["_model"]
-            if other._front is None or other._awaits_signal:
-                self._require_same_specs(self._behind(self._front, model))
-                if self._front is not None or other._settings != self._settings:
-                    self._take(model)
-                    self._origin = other._origin
-                    return
-            self._require_same_specs(model)
-            if other._settings == self._settings:
-                self._model, self._choice, self._engine, self._reference = model, state["_choice"], None, None
+            if front is None or front.model is None:  # It has only the model, so our own preprocessing stays.
+                front = self._front
+                whole = self._behind(front, model)
             else:
-                self._replace_model(model)
-            self._origin, self._front = other._origin, other._front
+                whole = model
+            self._require_same_specs(whole)
+            if front is not None and front.model is None:
+                self._model = whole
+            elif whole is model and choice.final and other._settings == self._settings:
+                # With its converted form, so that a LiteRT worker still needs no TensorFlow.
+                self._model, self._choice, self._engine, self._reference = model, choice, None, None
+            else:
+                self._replace_model(whole)
+            self._origin, self._front = origin, front
 
     def _require_same_specs(self, new: FrozenModel) -> None:
         old = self._model
         assert old is not None
         if (new.input_spec, new.output_spec) != (old.input_spec, old.output_spec):
-            raise ModelError(f"Expected the new model to map {old.input_spec} to {old.output_spec}, as this one does; "
-                             f"found {new.input_spec} to {new.output_spec}. Load it as a new encoder.")
+            raise ModelError(
+                f"Expected the new model to map {old.input_spec} to {old.output_spec}, as this one does; "
+                f"found {new.input_spec} to {new.output_spec}. Load it as a new encoder."
+            )
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a frozen graph if the path ends in .pb or .pbtxt, and otherwise a SavedModel folder."""

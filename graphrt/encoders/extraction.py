@@ -51,8 +51,9 @@ def bind_constants(source: Source, constants: Any) -> Bindings:
             continue
         if tensor is None:
             placeholders = [node.name for node in nodes if node.op.startswith("Placeholder")]
-            raise ModelError(f"constants= names {key!r}, which isn't in the model. Its placeholders are: "
-                             f"{', '.join(placeholders)}.")
+            raise ModelError(
+                f"constants= names {key!r}, which isn't in the model. Its placeholders are: {', '.join(placeholders)}."
+            )
         name = _detach(nodes, tensor)
         found = variables.variable_spec(nodes[tensor]) if nodes[tensor].op in VARIABLES else None
         value = (found or _spec_for(describe(nodes, {tensor: tensor})[0], value)).convert(value, f"constants[{key!r}]")
@@ -91,8 +92,10 @@ def extract(source: Source, request: Request) -> Extracted:
         if variables.is_seed_state(nodes, name):
             variables.randomize_seed_state(nodes, name)
         elif not re.search("moving|ExponentialMovingAverage", name):
-            notes.append(f"The model updates the variable {name} whenever it runs. An encoder keeps no state, so it "
-                         "is held at its saved value. To carry state between calls, use a graphrt.Runtime.")
+            notes.append(
+                f"The model updates the variable {name} whenever it runs. An encoder keeps no state, so it "
+                "is held at its saved value. To carry state between calls, use a graphrt.Runtime."
+            )
     needed = pruning.needed_for(nodes, output)
     variables.freeze_variables(nodes, _read_variables(source, needed), needed)
     needed = nodes.ancestors([output], control=True)
@@ -129,8 +132,10 @@ def _leave_training_mode(nodes: Nodes, output: str, bindings: Bindings) -> list[
     dropouts = training.bypass_dropout(nodes, needed, bindings.by_user, even_if_active=not bindings.keeps_training)
     if not norms + dropouts:
         return []
-    return [f"The graph was built in training mode, so {norms} batch norm(s) and {dropouts} dropout(s) were switched "
-            f"to inference. To keep them as they were, pass constants={{{KEEP_TRAINING!r}: True}}."]
+    return [
+        f"The graph was built in training mode, so {norms} batch norm(s) and {dropouts} dropout(s) were switched "
+        f"to inference. To keep them as they were, pass constants={{{KEEP_TRAINING!r}: True}}."
+    ]
 
 
 def _choose_input(source: Source, wanted: Any, output: str, output_name: str) -> Candidate:
@@ -162,8 +167,10 @@ def _choose_input(source: Source, wanted: Any, output: str, output_name: str) ->
     _reject_gaps(source, output)
     unbound = [found for found in open_inputs(source, nodes.ancestors([output])) if found.tensor != f"{name}:0"]
     if unbound:
-        raise ModelError(f"The output {output_name!r} needs more than the observation:{listing(unbound)}\n"
-                         f"Bind each to a value, for example {example_constants(unbound)}.")
+        raise ModelError(
+            f"The output {output_name!r} needs more than the observation:{listing(unbound)}\n"
+            f"Bind each to a value, for example {example_constants(unbound)}."
+        )
     return chosen._replace(tensor=f"{name}:0")
 
 
@@ -185,12 +192,16 @@ def _read_variables(source: Source, needed: set[str]) -> dict[str, np.ndarray]:
     values = {}
     for node in wanted:
         if node.name not in found:
-            raise ModelError(f"The output needs the variable {node.name}, and the weights have no value for it. "
-                             "Pass weights= a checkpoint or a list that has every variable, not only trainable ones.")
+            raise ModelError(
+                f"The output needs the variable {node.name}, and the weights have no value for it. "
+                "Pass weights= a checkpoint or a list that has every variable, not only trainable ones."
+            )
         spec = variables.variable_spec(node) or Spec(np.shape(found[node.name]), tf.as_dtype(node.attr["dtype"].type))
         values[node.name] = checked(node.name, spec, found[node.name])
     size = sum(value.nbytes for value in values.values())
     if size > _MOST_BYTES:
-        raise ModelError(f"The weights take {size / 2**30:.1f} GiB, and a frozen graph holds under 2. "
-                         "Choose an earlier output, or use a graphrt.Runtime.")
+        raise ModelError(
+            f"The weights take {size / 2**30:.1f} GiB, and a frozen graph holds under 2. "
+            "Choose an earlier output, or use a graphrt.Runtime."
+        )
     return values

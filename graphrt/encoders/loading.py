@@ -63,10 +63,17 @@ def load_encoder(
         if mapping is not None and not isinstance(mapping, Mapping):
             raise InputError(f"Expected {name} to be a dict by name, found {type(mapping).__name__}.")
     settings = Settings(engine, device, threads)
-    front = preprocess._front if isinstance(preprocess, Preprocessor) else None if preprocess is None else Front.of(preprocess)
+    front = (
+        preprocess._front
+        if isinstance(preprocess, Preprocessor)
+        else None
+        if preprocess is None
+        else Front.of(preprocess)
+    )
     shape = None if input_shape is None else Spec(input_shape).shape
-    request = Request(output, input, dict(constants or {}), absolute(weights), shape, input_dtype,
-                      dict(custom_objects or {}), session)
+    request = Request(
+        output, input, dict(constants or {}), absolute(weights), shape, input_dtype, dict(custom_objects or {}), session
+    )
     origin = Origin(absolute(source), vars(request))
     encoder = Encoder(freeze(origin, device), origin, front, settings)
     encoder.seed(seed)
@@ -95,8 +102,10 @@ def freeze(origin: Origin, device: str, announce_sampling: bool = True) -> Froze
     notes = extracted.notes
     if model.sampled and announce_sampling:
         repeat = "pass seed=" if model.seedable else "note that its random ops cannot be seeded"
-        notes.append(f"The output {extracted.output_name!r} is sampled: the same observation gives a different latent "
-                     f"each time. For a VAE, output= its mean is the usual choice; otherwise {repeat}.")
+        notes.append(
+            f"The output {extracted.output_name!r} is sampled: the same observation gives a different latent "
+            f"each time. For a VAE, output= its mean is the usual choice; otherwise {repeat}."
+        )
     line = user_line()
     for note in notes:
         warnings.warn_explicit(note, ModelWarning, line.file, line.number)
@@ -112,9 +121,13 @@ def explaining(source: Any, built_in_memory: bool = False) -> Iterator[None]:
         raise
     except Exception as error:
         if isinstance(source, Path):
-            raise ModelError(f"Cannot load {source}: {summary(error)}\nThe file is damaged, or holds something that "
-                             "this TensorFlow cannot run. Copy it again, or export the model anew.") from error
+            raise ModelError(
+                f"Cannot load {source}: {summary(error)}\nThe file is damaged, or holds something that "
+                "this TensorFlow cannot run. Copy it again, or export the model anew."
+            ) from error
         if built_in_memory or not isinstance(error, tf.errors.OpError | ValueError | KeyError):
             raise
-        raise ModelError(f"Cannot make an encoder of this {type(source).__name__}: {summary(error)}\n"
-                         "Choose another input= or output=.") from error
+        raise ModelError(
+            f"Cannot make an encoder of this {type(source).__name__}: {summary(error)}\n"
+            "Choose another input= or output=."
+        ) from error

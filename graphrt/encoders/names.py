@@ -44,7 +44,8 @@ def resolve(source: Source, wanted: Any, argument: str, declared: dict[str, str]
         matches = [name]
     else:
         matches = scope_results(nodes, name) or [
-            f"{node.name}:{port(name)}" for node in nodes
+            f"{node.name}:{port(name)}"
+            for node in nodes
             if node.name.endswith(f"/{node_name(name)}") and not is_backward(node)
         ]
     matches = [real_tensor(nodes, match) for match in matches if match in nodes]
@@ -63,10 +64,16 @@ def scope_results(nodes: Nodes, scope: str) -> list[str]:
     computed = nodes.descendants(node.name for node in nodes if is_data_source(node))
     readers = nodes.consumers()
     updates = nodes.descendants(node.name for node in inside if "AssignMovingAvg" in node.name)
-    forward = {node.name for node in inside if node.name in computed and node.name not in updates
-               and not is_backward(node) and node.op not in VARIABLES}
-    leaving = [name for name in forward
-               if any(reader not in forward | updates and not is_backward(nodes[reader]) for reader in readers[name])]
+    forward = {
+        node.name
+        for node in inside
+        if node.name in computed and node.name not in updates and not is_backward(node) and node.op not in VARIABLES
+    }
+    leaving = [
+        name
+        for name in forward
+        if any(reader not in forward | updates and not is_backward(nodes[reader]) for reader in readers[name])
+    ]
     ends = [name for name in forward if not forward.intersection(readers[name])]
     used_ends = [name for name in ends if name in leaving]
     return [f"{node.name}:0" for node in nodes.among(set(used_ends or ends))]

@@ -24,15 +24,21 @@ _SIZES_FOR_OPEN_AXES = (64, 224, 1)
 def probe(extracted: Extracted, request: Request, device: str) -> FrozenModel:
     nodes, given = extracted.nodes, extracted.input
     if request.input_dtype is not None and Spec((), request.input_dtype).dtype != Spec((), given.dtype).dtype:
-        raise InputError(f"input_dtype= is {request.input_dtype}, but the model takes {given.dtype.name}. Leave it out.")
+        raise InputError(
+            f"input_dtype= is {request.input_dtype}, but the model takes {given.dtype.name}. Leave it out."
+        )
     full_shape, batch_axis = _input_layout(given.shape, request.input_shape, given.name)
     nodes[given.tensor].attr["shape"].shape.CopyFrom(tf.TensorShape(full_shape).as_proto())
     result = describe(nodes, {"output": extracted.output})[0]
     if not (result.dtype.is_floating or result.dtype.is_integer or result.dtype.is_bool):
         raise ModelError(f"Expected the output {extracted.output_name!r} to hold numbers, found {result.dtype.name}.")
     draft = FrozenModel(
-        nodes.graph_def(node.name for node in nodes).SerializeToString(), given.tensor, extracted.output,
-        Spec(full_shape, given.dtype), Spec((), result.dtype), seedable=not sampling.unseedable(nodes),
+        nodes.graph_def(node.name for node in nodes).SerializeToString(),
+        given.tensor,
+        extracted.output,
+        Spec(full_shape, given.dtype),
+        Spec((), result.dtype),
+        seedable=not sampling.unseedable(nodes),
     )
     engine = SessionEngine(draft, device)
     try:
@@ -83,10 +89,14 @@ def _first_that_runs(engine: SessionEngine, layouts: Iterator[FrozenModel], resu
             except InputError as error:
                 failure = failure or error
     if failure:
-        raise ModelError(f"The model fails on a trial observation. {failure}\nIf it needs a certain shape, pass "
-                         "input_shape=; if a certain batch size, pass input_shape= the whole batch's.") from failure
-    raise ModelError("The graph has a fixed batch size, and its output doesn't have one independent row for each "
-                     "observation. Choose another output, or pass input_shape= the shape of the whole batch.")
+        raise ModelError(
+            f"The model fails on a trial observation. {failure}\nIf it needs a certain shape, pass "
+            "input_shape=; if a certain batch size, pass input_shape= the whole batch's."
+        ) from failure
+    raise ModelError(
+        "The graph has a fixed batch size, and its output doesn't have one independent row for each "
+        "observation. Choose another output, or pass input_shape= the shape of the whole batch."
+    )
 
 
 def _measure(engine: SessionEngine, model: FrozenModel, size: int, static: tf.TensorShape) -> FrozenModel | None:
@@ -97,9 +107,12 @@ def _measure(engine: SessionEngine, model: FrozenModel, size: int, static: tf.Te
         return np.array(engine.run(rows if model.input_has_batch_axis else rows[0, ...], Noise(seed)))
 
     latents = run(observations)
-    sampled = not model.seedable or any(
-        not np.array_equal(latents, run(observations, seed), equal_nan=True) for seed in range(1, 9)
-    ) if engine.takes_seed or not model.seedable else False
+    sampled = (
+        not model.seedable
+        or any(not np.array_equal(latents, run(observations, seed), equal_nan=True) for seed in range(1, 9))
+        if engine.takes_seed or not model.seedable
+        else False
+    )
     has_batch_axis = latents.shape[:1] == (len(observations),) and latents.ndim > (model.rows == 1)
     if model.rows != 1:
         if not has_batch_axis:
@@ -114,8 +127,13 @@ def _measure(engine: SessionEngine, model: FrozenModel, size: int, static: tf.Te
     shape: Shape = latents.shape[has_batch_axis:]
     if None in model.input_spec.shape:
         shape = tuple(static.as_list()[has_batch_axis:]) if static.rank is not None else (None,) * len(shape)
-    return replace(model, output_spec=Spec(shape, latents.dtype), output_has_batch_axis=has_batch_axis, sampled=sampled,
-                   trial_size=size)
+    return replace(
+        model,
+        output_spec=Spec(shape, latents.dtype),
+        output_has_batch_axis=has_batch_axis,
+        sampled=sampled,
+        trial_size=size,
+    )
 
 
 def _close(first: np.ndarray, second: np.ndarray) -> bool:

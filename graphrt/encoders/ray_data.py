@@ -31,8 +31,10 @@ class EncodeBatches:
 def map_dataset(encoder: Encoder, dataset: Any, column: str, latent_column: str, options: dict[str, Any]) -> Any:
     ray_data = sys.modules.get("ray.data")
     if ray_data is None or not isinstance(dataset, ray_data.Dataset):
-        raise InputError(f"Expected a ray.data.Dataset, found {type(dataset).__name__}. For an array, use batch(). "
-                         "Ray comes with graphrt's `ray` extra: pip install 'ray[data]'")
+        raise InputError(
+            f"Expected a ray.data.Dataset, found {type(dataset).__name__}. For an array, use batch(). "
+            "Ray comes with graphrt's `ray` extra: pip install 'ray[data]'"
+        )
     if not options.keys() & {"compute", "concurrency"}:
         options = {**options, "compute": ray_data.ActorPoolStrategy(min_size=1)}
     arguments = {"batch_size": 256, **options, "batch_format": "numpy"}

@@ -37,10 +37,17 @@ def survey(model: str, weights: str | None) -> Survey:
             raise ModelError(f"{path} computes nothing from a placeholder, so it has no output to offer.")
         behind_gaps = nodes.descendants(name for name in source.gaps if name in nodes)
         need_code = {found.name for found in outputs if found.tensor.partition(":")[0] in behind_gaps}
-        best = min(likely + layers[::-1], key=lambda found: (
-            found.name in need_code, found != obvious, found.sampled, found not in likely,
-            not re.search(r"mean|(^|[/_])mu($|[/_])", found.name), not LATENT_WORDS.search(found.name),
-        ))
+        best = min(
+            likely + layers[::-1],
+            key=lambda found: (
+                found.name in need_code,
+                found != obvious,
+                found.sampled,
+                found not in likely,
+                not re.search(r"mean|(^|[/_])mu($|[/_])", found.name),
+                not LATENT_WORDS.search(found.name),
+            ),
+        )
         inputs = open_inputs(source, nodes.ancestors(found.tensor for found in outputs))
         needed = open_inputs(source, nodes.ancestors([best.tensor]))
 

@@ -6,5 +6,15 @@ from graphrt.preprocessing.preprocessor import Preprocessor
 from graphrt.preprocessing.value_steps import Apply, Cast, Flatten, Normalize, Scale
 
 __all__ = [
-    "Apply", "Augmenter", "Cast", "Channels", "Crop", "Flatten", "Grey", "Normalize", "Preprocessor", "Resize", "Scale",
+    "Apply",
+    "Augmenter",
+    "Cast",
+    "Channels",
+    "Crop",
+    "Flatten",
+    "Grey",
+    "Normalize",
+    "Preprocessor",
+    "Resize",
+    "Scale",
 ]

@@ -31,9 +31,13 @@ def augment(options: Options, key: tf.Tensor, images: tf.Tensor, masks: tf.Tenso
     draws = _Draws(key, tf.shape(images)[0])
     layers = [images] if masks is None else [images, masks]
     if masks is not None:
-        with tf.control_dependencies([tf.debugging.assert_equal(
-            tf.shape(images)[:-1], tf.shape(masks)[:-1], "Each mask must have the size of its image."
-        )]):
+        with tf.control_dependencies(
+            [
+                tf.debugging.assert_equal(
+                    tf.shape(images)[:-1], tf.shape(masks)[:-1], "Each mask must have the size of its image."
+                )
+            ]
+        ):
             layers[1] = tf.identity(masks)
     for axis, size in enumerate(options.crop or (), start=1):
         room = tf.shape(images)[axis] - size + 1
@@ -57,7 +61,9 @@ def augment(options: Options, key: tf.Tensor, images: tf.Tensor, masks: tf.Tenso
 def _transpose_some(batch: tf.Tensor, chosen: tf.Tensor) -> tf.Tensor:
     order, shape = list(range(batch.shape.rank)), tf.shape(batch)
     order[-3], order[-2] = order[-2], order[-3]
-    with tf.control_dependencies([tf.debugging.assert_equal(shape[-3], shape[-2], "Quarter turns need square images.")]):
+    with tf.control_dependencies(
+        [tf.debugging.assert_equal(shape[-3], shape[-2], "Quarter turns need square images.")]
+    ):
         both = tf.concat([batch, tf.transpose(batch, order)], 0)
     return tf.gather(both, tf.range(shape[0]) + chosen * shape[0])
 

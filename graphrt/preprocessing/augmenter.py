@@ -43,23 +43,34 @@ class Augmenter:
     dimensions: 2 for images, 3 for volumes.
     """
 
-    def __init__(self, *, flips: bool | str | Sequence[str] = False, quarter_turns: bool = False,
-                 crop: Sequence[int] | None = None, brightness: float = 0.0,
-                 contrast: tuple[float, float] | None = None, noise: float = 0.0,
-                 clip: tuple[float, float] | None = None, dimensions: int = 2, seed: int | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        flips: bool | str | Sequence[str] = False,
+        quarter_turns: bool = False,
+        crop: Sequence[int] | None = None,
+        brightness: float = 0.0,
+        contrast: tuple[float, float] | None = None,
+        noise: float = 0.0,
+        clip: tuple[float, float] | None = None,
+        dimensions: int = 2,
+        seed: int | None = None,
+    ) -> None:
         _require(dimensions in (2, 3), "dimensions", "2 or 3", dimensions)
         axes = _AXES[-dimensions:]
         chosen = axes if flips is True else [flips] if isinstance(flips, str) else list(flips or ())
         _require(set(chosen) <= set(axes), "flips", f"True, or some of {axes}", flips)
-        _require(crop is None or (np.shape(crop) == (dimensions,) and min(crop) > 0), "crop", f"{dimensions} sizes", crop)
+        _require(
+            crop is None or (np.shape(crop) == (dimensions,) and min(crop) > 0), "crop", f"{dimensions} sizes", crop
+        )
         for name, amount in (("brightness", brightness), ("noise", noise)):
             _require(np.ndim(amount) == 0 and 0 <= amount < np.inf, name, "a number from 0 up", amount)
         for name, pair in (("contrast", contrast), ("clip", clip)):
             _require(pair is None or (np.shape(pair) == (2,) and pair[0] <= pair[1]), name, "(low, high)", pair)
-        self._options = Options(
-            dimensions, tuple(sorted(map(axes.index, set(chosen)))), quarter_turns, crop and tuple(crop),  # type: ignore[arg-type]
-            brightness, contrast and tuple(contrast), noise, clip,  # type: ignore[arg-type]
-        )
+        flip_axes = tuple(sorted(map(axes.index, set(chosen))))
+        size = None if crop is None else tuple(map(int, crop))
+        factors = None if contrast is None else (float(contrast[0]), float(contrast[1]))
+        self._options = Options(dimensions, flip_axes, quarter_turns, size, brightness, factors, noise, clip)
         self._noise = Noise(seed)
         self._runtimes: dict[Any, Any] = {}
 
@@ -119,20 +130,33 @@ class Augmenter:
         from graphrt.runtime.core import Runtime
 
         options, size = self._options, images.shape[1:-1]
-        _require(masks is None or masks.shape[:-1] == images.shape[:-1], "masks", f"of the images' size {size}",
-                 np.shape(masks))
-        _require(all(np.less_equal(options.crop or size, size)), "crop", f"at most the images' size {size}", options.crop)
-        _require(not options.quarter_turns or len(set((options.crop or size)[-2:])) == 1, "height and width",
-                 "equal for quarter turns (crop= can make them so)", options.crop or size)
+        _require(
+            masks is None or masks.shape[:-1] == images.shape[:-1],
+            "masks",
+            f"of the images' size {size}",
+            masks is None or masks.shape,
+        )
+        _require(
+            all(np.less_equal(options.crop or size, size)), "crop", f"at most the images' size {size}", options.crop
+        )
+        _require(
+            not options.quarter_turns or len(set((options.crop or size)[-2:])) == 1,
+            "height and width",
+            "equal for quarter turns (crop= can make them so)",
+            options.crop or size,
+        )
         arrays = {name: array for name, array in (("images", images), ("masks", masks)) if array is not None}
-        specs = {name: Spec([None] * (array.ndim - 1) + [array.shape[-1]], array.dtype) for name, array in arrays.items()}
+        specs = {
+            name: Spec([None] * (array.ndim - 1) + [array.shape[-1]], array.dtype) for name, array in arrays.items()
+        }
         key = os.getpid(), *specs.values()
         runtime = self._runtimes.get(key)
         if runtime is None:
             if len(self._runtimes) >= _MOST_GRAPHS:
                 self._runtimes = {}
             runtime = self._runtimes[key] = Runtime(
-                {"key": Spec((2,), np.int64), **specs}, lambda key, images, masks=None: augment(options, key, images, masks)
+                {"key": Spec((2,), np.int64), **specs},
+                lambda key, images, masks=None: augment(options, key, images, masks),
             )
         return runtime(key=self._noise.next(), **arrays)
 

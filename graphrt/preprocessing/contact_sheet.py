@@ -21,7 +21,9 @@ def draw(columns: list[list[np.ndarray]], path: str | os.PathLike[str]) -> None:
     grid = figure.subplots(count, len(columns), squeeze=False)
     for row in range(count):
         # One scale for the row, or a change of brightness would be scaled away.
-        low, high = (float(extreme([extreme(column[0][row]) for column in columns])) for extreme in (np.nanmin, np.nanmax))
+        low, high = (
+            float(extreme([extreme(column[0][row]) for column in columns])) for extreme in (np.nanmin, np.nanmax)
+        )
         for axes, (images, *masks) in zip(grid[row], columns, strict=True):
             volume = images.ndim == 5
             _show(axes, (_middle(images[row], volume).astype(float) - low) / (high - low or 1))

@@ -36,7 +36,13 @@ class Front:
     def check_example(self, example: Any) -> None:
         """Floats don't say their range, but fractions between 0 and 1 suggest that they were scaled already."""
         values = np.asarray(example)
-        if values.dtype.kind == "f" and values.ndim > 1 and 0 <= values.min() and values.max() <= 1 and (values % 1).any():
+        if (
+            values.dtype.kind == "f"
+            and values.ndim > 1
+            and values.min() >= 0
+            and values.max() <= 1
+            and (values % 1).any()
+        ):
             self.built_for(Signal.of(values.shape, values.dtype, 0, 1))
 
     def check_fits(self, signal: Signal) -> None:
@@ -45,8 +51,10 @@ class Front:
         inside = (signal.low >= self.signal.low).all() and (signal.high <= self.signal.high).all()
         same_range = not self.signal.bounded or signal.range == self.signal.range
         if not (inside and same_range and signal.dtype.kind == self.signal.dtype.kind):
-            raise InputError(f"The preprocessing was built for {self.signal}, but this env gives {signal}. "
-                             "Load a second encoder, or make a second Preprocessor, for it.")
+            raise InputError(
+                f"The preprocessing was built for {self.signal}, but this env gives {signal}. "
+                "Load a second encoder, or make a second Preprocessor, for it."
+            )
         if not self.signal.bounded:
             self.built_for(signal)
 

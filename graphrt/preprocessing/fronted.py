@@ -49,8 +49,10 @@ class Fronted(FrozenFunction, abc.ABC):
 
     def _require_model(self) -> FrozenModel:
         if self._awaits_signal:
-            raise InputError("The preprocessing doesn't know the shape of its observations yet. Call it or wrap an env "
-                             "first, or use Preprocessor(steps, env.observation_space).")
+            raise InputError(
+                "The preprocessing doesn't know the shape of its observations yet. Call it or wrap an env "
+                "first, or use Preprocessor(steps, env.observation_space)."
+            )
         return super()._require_model()
 
     @property

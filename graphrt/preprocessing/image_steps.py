@@ -88,12 +88,18 @@ class Grey(Step):
 
         if len(signal.shape) != 3 or signal.shape[2] != 3:
             raise self.refuse(signal, "an RGB image, (height, width, 3)", "Channels(...) can pick or move channels.")
-        weights = np.array(_GREY_WEIGHTS[self.method]) * (_skimage_factor(self, signal) if self.method == "skimage" else 1)
+        weights = np.array(_GREY_WEIGHTS[self.method]) * (
+            _skimage_factor(self, signal) if self.method == "skimage" else 1
+        )
         # Several pixels to a row: a product with three columns and one result would leave the vector units idle.
         pixels = math.gcd(signal.shape[0] * signal.shape[1], 16)
         rows = tf.reshape(tf.cast(batch, tf.float32), [-1, 3 * pixels])
-        grey = tf.reshape(tf.matmul(rows, np.kron(np.eye(pixels), weights[:, None]).astype("f")), [-1, *signal.shape[:2]])
-        result = Signal.of(signal.shape[:2], np.float32, *(np.round(end @ weights, 9) for end in (signal.low, signal.high)))
+        grey = tf.reshape(
+            tf.matmul(rows, np.kron(np.eye(pixels), weights[:, None]).astype("f")), [-1, *signal.shape[:2]]
+        )
+        result = Signal.of(
+            signal.shape[:2], np.float32, *(np.round(end @ weights, 9) for end in (signal.low, signal.high))
+        )
         return _as_opencv_returns(grey, result, signal.dtype) if self.method == "opencv" else (grey, result)
 
 
@@ -129,7 +135,9 @@ class Resize(Step):
         if matrix is None:
             batch = tf.compat.v1.image.resize_bilinear(tf.reshape(batch, [-1, height, width, channels]), shape[:2])
         else:
-            batch = resampling.resample(batch, matrix(height, self.height) * factor, matrix(width, self.width), channels)
+            batch = resampling.resample(
+                batch, matrix(height, self.height) * factor, matrix(width, self.width), channels
+            )
         batch = tf.reshape(batch, [-1, *shape])
         return _as_opencv_returns(batch, result, signal.dtype) if "opencv" in self.method else (batch, result)
 

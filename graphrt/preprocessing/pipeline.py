@@ -35,9 +35,15 @@ def freeze_steps(steps: Sequence[Step], given: Signal, exact_bounds: bool) -> Fr
         raise InputError("A preprocessing function made a placeholder. It may use only its argument and constants.")
     safety.require_pure(needed)
     return FrozenModel(
-        nodes.graph_def(node.name for node in needed).SerializeToString(), raw.name, output.name,
-        Spec(given.shape, given.dtype), Spec(signal.shape, signal.dtype), sampled=any(map(sampling.is_random, needed)),
-        seedable=not sampling.unseedable(nodes), output_bounds=(signal.low, signal.high), dtype_sets_range=True,
+        nodes.graph_def(node.name for node in needed).SerializeToString(),
+        raw.name,
+        output.name,
+        Spec(given.shape, given.dtype),
+        Spec(signal.shape, signal.dtype),
+        sampled=any(map(sampling.is_random, needed)),
+        seedable=not sampling.unseedable(nodes),
+        output_bounds=(signal.low, signal.high),
+        dtype_sets_range=True,
     )
 
 
@@ -56,8 +62,10 @@ def put_in_front(front: FrozenModel, core: FrozenModel) -> FrozenModel:
     made, wanted = front.output_spec, core.input_spec
     shape = wanted.squeezed_fit(made.shape)
     if shape is None or (wanted.dtype.kind != "f" and not np.can_cast(made.dtype, wanted.dtype)):
-        raise InputError(f"The model expects observations of {wanted}, but preprocessing turns {front.input_spec} into "
-                         f"{made}. Change the steps to match what the model was trained on.")
+        raise InputError(
+            f"The model expects observations of {wanted}, but preprocessing turns {front.input_spec} into "
+            f"{made}. Change the steps to match what the model was trained on."
+        )
     graph_def = tf.compat.v1.GraphDef.FromString(core.graph)
     taken = any(node.name.startswith(f"{_SCOPE}/") for node in graph_def.node)
     if taken:
@@ -68,10 +76,20 @@ def put_in_front(front: FrozenModel, core: FrozenModel) -> FrozenModel:
     dtype = type_attr(wanted.dtype)
     cast = nodes.put(f"{_SCOPE}/to_model", "Cast", [front.output], SrcT=type_attr(made.dtype), DstT=dtype)
     sizes = np.array([core.rows or -1] * core.input_has_batch_axis + list(shape), np.int32)
-    nodes.put(node_name(core.input), "Reshape", [cast, nodes.put_constant(f"{_SCOPE}/model_shape", sizes)],
-              T=dtype, Tshape=type_attr(np.int32))
+    nodes.put(
+        node_name(core.input),
+        "Reshape",
+        [cast, nodes.put_constant(f"{_SCOPE}/model_shape", sizes)],
+        T=dtype,
+        Tshape=type_attr(np.int32),
+    )
     return replace(
-        core, graph=nodes.graph_def(node.name for node in nodes).SerializeToString(), input=front.input,
-        input_spec=front.input_spec, input_has_batch_axis=True, sampled=core.sampled or front.sampled,
-        seedable=core.seedable and front.seedable, dtype_sets_range=True,
+        core,
+        graph=nodes.graph_def(node.name for node in nodes).SerializeToString(),
+        input=front.input,
+        input_spec=front.input_spec,
+        input_has_batch_axis=True,
+        sampled=core.sampled or front.sampled,
+        seedable=core.seedable and front.seedable,
+        dtype_sets_range=True,
     )

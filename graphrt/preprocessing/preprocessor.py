@@ -18,8 +18,9 @@ class Preprocessor(Fronted):
     space: a Box or a Spec for one observation. Without it, the first call or the first wrapped env decides.
     """
 
-    def __init__(self, steps: Sequence[Any], space: Any = None, *, engine: str = "session",
-                 threads: int | None = None) -> None:
+    def __init__(
+        self, steps: Sequence[Any], space: Any = None, *, engine: str = "session", threads: int | None = None
+    ) -> None:
         self._front = Front.of(steps)
         super().__init__(Settings(engine, threads=threads))
         if space is not None:

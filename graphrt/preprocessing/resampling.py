@@ -13,7 +13,9 @@ def _interpolation(positions: np.ndarray, size: int, mirror: bool = False) -> np
     matrix = np.zeros((len(positions), size))
     below = np.floor(positions).astype(int)
     for index, weight in ((below, 1 - (positions - below)), (below + 1, positions - below)):
-        np.add.at(matrix, (np.arange(len(positions)), _mirrored(index, size) if mirror else index.clip(0, size - 1)), weight)
+        np.add.at(
+            matrix, (np.arange(len(positions)), _mirrored(index, size) if mirror else index.clip(0, size - 1)), weight
+        )
     return matrix
 
 
@@ -35,7 +37,9 @@ def skimage_matrix(size: int, new_size: int) -> np.ndarray:
     offsets = np.arange(-int(4 * deviation + 0.5), int(4 * deviation + 0.5) + 1)
     kernel = np.exp(-0.5 * (offsets / deviation) ** 2)
     blur = np.zeros((size, size))
-    np.add.at(blur, (np.arange(size)[:, None], _mirrored(np.arange(size)[:, None] + offsets, size)), kernel / kernel.sum())
+    np.add.at(
+        blur, (np.arange(size)[:, None], _mirrored(np.arange(size)[:, None] + offsets, size)), kernel / kernel.sum()
+    )
     return sampling @ blur
 
 

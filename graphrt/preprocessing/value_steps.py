@@ -12,8 +12,10 @@ from graphrt.errors import InputError
 from graphrt.preprocessing.signal import Signal, Step
 from graphrt.runtime.spec import Spec
 
-_SCALED_TWICE = ("Scaling it again would squeeze every value into a sliver. Grey('skimage') and Resize(method="
-                 "'skimage') already give 0 to 1, as skimage does. Use Scale(low, high), which starts from the real range.")
+_SCALED_TWICE = (
+    "Scaling it again would squeeze every value into a sliver. Grey('skimage') and Resize(method="
+    "'skimage') already give 0 to 1, as skimage does. Use Scale(low, high), which starts from the real range."
+)
 
 
 def _affine(batch: Any, signal: Signal, factor: Any, offset: Any) -> tuple[Any, Signal]:
@@ -74,7 +76,7 @@ class Normalize(Step):
 
     def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         mean, std = np.asarray(self.mean, float), np.asarray(self.std, float)
-        if any(value.shape not in ((), (1,), signal.shape[-value.ndim:]) for value in (mean, std)):
+        if any(value.shape not in ((), (1,), signal.shape[-value.ndim :]) for value in (mean, std)):
             raise self.refuse(signal, f"a last axis of {max(mean.size, std.size)}", "Give one number per channel.")
         if _is_unit_range(signal) and max(np.abs(mean).max(), np.abs(std).max()) > 25:
             raise self.refuse(signal, "values like 0 to 255", _SCALED_TWICE)
@@ -133,7 +135,11 @@ class Apply(Step):
 
         result = self.function(batch)
         if not tf.is_symbolic_tensor(result) or not result.shape.rank or not result.shape[1:].is_fully_defined():
-            raise InputError(f"Expected {self.function!r} to return a batch tensor whose other axes have known sizes, "
-                             f"found {result!r}. Use TensorFlow ops, and tf.ensure_shape if the shape is lost.")
+            raise InputError(
+                f"Expected {self.function!r} to return a batch tensor whose other axes have known sizes, "
+                f"found {result!r}. Use TensorFlow ops, and tf.ensure_shape if the shape is lost."
+            )
         shape = tuple(result.shape.as_list()[1:])
-        return result, Signal.of(shape, result.dtype, *self.range) if self.range else Signal.of_dtype(shape, result.dtype)
+        return result, Signal.of(shape, result.dtype, *self.range) if self.range else Signal.of_dtype(
+            shape, result.dtype
+        )

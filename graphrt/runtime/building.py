@@ -11,7 +11,10 @@ from graphrt._tf.legacy_layers import keras_classes_kept, repair_layers
 from graphrt.errors import ModelError
 
 _FOREIGN_TENSOR = (
-    "same graph as", "is not an element of this graph", "capture an EagerTensor", "numpy() is only available",
+    "same graph as",
+    "is not an element of this graph",
+    "capture an EagerTensor",
+    "numpy() is only available",
 )
 
 

@@ -65,10 +65,13 @@ def _has_weights(prefix: Path) -> bool:
 
 
 def _latest_in(folder: Path) -> Path | None:
-    present = sorted({
-        _OLD_SHARD.sub("", _PART.sub("", file.name))
-        for file in folder.iterdir() if _PART.search(file.name) or is_old_checkpoint(file)
-    })
+    present = sorted(
+        {
+            _OLD_SHARD.sub("", _PART.sub("", file.name))
+            for file in folder.iterdir()
+            if _PART.search(file.name) or is_old_checkpoint(file)
+        }
+    )
     complete = [name for name in present if _has_weights(folder / name)] or present
     state = folder / "checkpoint"
     match = _LATEST.search(decode_text(state.read_bytes())) if state.is_file() else None
@@ -109,7 +112,7 @@ def read(path: str | os.PathLike[str], slots: Mapping[str, Slot]) -> dict[str, n
         try:
             reader = tf.compat.v1.train.NewCheckpointReader(_pattern_for(prefix, Path(folder)))
             _require_keys(prefix, slots, list(reader.get_variable_to_shape_map()))
-            return {name: np.asarray(reader.get_tensor(key))[(*part, ...)] for name, (key, part) in slots.items()}
+            return {name: np.asarray(np.asarray(reader.get_tensor(key))[part]) for name, (key, part) in slots.items()}
         except (tf.errors.OpError, RuntimeError, ValueError, IndexError) as error:
             raise ModelError(
                 f"Cannot read the checkpoint {prefix}: {summary(error)}\n"
@@ -123,7 +126,7 @@ def _pattern_for(prefix: Path, scratch: Path) -> str:
     if re.search(r"[*?\[]", str(prefix)):
         for file in prefix.parent.iterdir():
             if file.name.startswith(prefix.name):
-                (scratch / ("model" + file.name[len(prefix.name):])).symlink_to(file.resolve())
+                (scratch / ("model" + file.name[len(prefix.name) :])).symlink_to(file.resolve())
         prefix = scratch / "model"
     return f"{prefix}-?????-of-?????" if sharded else str(prefix)
 

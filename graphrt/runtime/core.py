@@ -34,8 +34,15 @@ class Runtime:
     `weights` must give a value to every variable; without it they are initialised.
     """
 
-    def __init__(self, inputs: Mapping[str, Any], build: Callable[..., Any], *, weights: Weights | None = None,
-                 seed: int | None = None, device: str = "cpu") -> None:
+    def __init__(
+        self,
+        inputs: Mapping[str, Any],
+        build: Callable[..., Any],
+        *,
+        weights: Weights | None = None,
+        seed: int | None = None,
+        device: str = "cpu",
+    ) -> None:
         self._specs = _specs(inputs)
         self._turn = threading.RLock()
         self._graph = LockedGraph()

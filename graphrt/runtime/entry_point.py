@@ -28,8 +28,9 @@ def _ancestors(ops: Iterable[tf.Operation]) -> set[tf.Operation]:
 
 
 class EntryPoint:
-    def __init__(self, name: str, fetches: Any, placeholders: Mapping[str, tf.Tensor],
-                 specs: Mapping[str, Spec], graph: tf.Graph) -> None:
+    def __init__(
+        self, name: str, fetches: Any, placeholders: Mapping[str, tf.Tensor], specs: Mapping[str, Spec], graph: tf.Graph
+    ) -> None:
         self.name = name
         self._structure = fetches
         self._leaves = [self._graph_element(leaf, graph) for leaf in tf.nest.flatten(fetches)]

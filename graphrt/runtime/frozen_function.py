@@ -28,7 +28,9 @@ class FrozenFunction:
     def __init__(self, settings: engines.Settings) -> None:
         self._settings = settings
         self._model: FrozenModel | None = None
-        self._choice = engines.Choice(settings.engine, "It is chosen once the shape of the observations is known.", final=False)
+        self._choice = engines.Choice(
+            settings.engine, "It is chosen once the shape of the observations is known.", final=False
+        )
         self._noise = Noise()
         self._closed = False
         self._forget_engine()
@@ -107,8 +109,10 @@ class FrozenFunction:
     def seed(self, seed: int | None) -> None:
         """Restart the noise of a sampled output. Wrapped envs have their own, which reset(seed=) restarts."""
         if seed is not None and self._model is not None and not self._model.seedable:
-            raise ModelError("This model draws random numbers inside a loop, or with an op that has no stateless "
-                             "form, so it cannot be seeded. Choose an output before the sampling, such as the mean.")
+            raise ModelError(
+                "This model draws random numbers inside a loop, or with an op that has no stateless "
+                "form, so it cannot be seeded. Choose an output before the sampling, such as the mean."
+            )
         self._noise = Noise(seed)
 
     def close(self) -> None:

@@ -13,8 +13,17 @@ from graphrt.preprocessing.preprocessor import Preprocessor
 from graphrt.wrappers.options import Options
 
 
-def wrap(env: Any, encoder: Encoder | Preprocessor, mode: str | None = None, *, key: Any = None,
-         latent_key: str = "latent", stack: int = 1, actions: int = 0, info: Sequence[str] = ()) -> Any:
+def wrap(
+    env: Any,
+    encoder: Encoder | Preprocessor,
+    mode: str | None = None,
+    *,
+    key: Any = None,
+    latent_key: str = "latent",
+    stack: int = 1,
+    actions: int = 0,
+    info: Sequence[str] = (),
+) -> Any:
     """An env, or a vector env, whose observations carry their latents.
 
     mode: "append" (the default) adds the latent to each observation, "replace" gives the latent alone, and "swap"
@@ -27,8 +36,10 @@ def wrap(env: Any, encoder: Encoder | Preprocessor, mode: str | None = None, *, 
     Closing the env leaves the encoder open, so one encoder can serve many envs.
     """
     if not isinstance(encoder, Encoder | Preprocessor):
-        raise InputError(f"Expected an Encoder or a Preprocessor, found {type(encoder).__name__}. "
-                         "Make one with graphrt.load_encoder() or graphrt.preprocessing.Preprocessor().")
+        raise InputError(
+            f"Expected an Encoder or a Preprocessor, found {type(encoder).__name__}. "
+            "Make one with graphrt.load_encoder() or graphrt.preprocessing.Preprocessor()."
+        )
     default_mode = "append" if isinstance(encoder, Encoder) else "swap"
     options = Options(default_mode if mode is None else mode, key, latent_key, stack, actions, info)
     if _is_vector(env):
@@ -45,8 +56,10 @@ def stack_frames(env: Any, stack: int, *, skip: int = 1, noop: Any = None) -> An
     the last one stands in for the steps that the end of an episode cuts off. With stack=1, frames keep their shape.
     """
     if _is_vector(env):
-        raise InputError("stack_frames takes a single env, since episodes end at different steps. "
-                         "Apply it inside the function that makes each env.")
+        raise InputError(
+            "stack_frames takes a single env, since episodes end at different steps. "
+            "Apply it inside the function that makes each env."
+        )
     return _face(env).FrameStack(env, stack, skip, noop)
 
 

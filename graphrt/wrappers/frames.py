@@ -25,7 +25,9 @@ class FrameCore:
         self._frames: deque[np.ndarray] = deque(maxlen=stack)
         if stack > 1:
             if spaces.kind_of(space) != "Box":
-                raise InputError(f"Only Box observations can be stacked, found {space}. Wrap the env with mode='replace'.")
+                raise InputError(
+                    f"Only Box observations can be stacked, found {space}. Wrap the env with mode='replace'."
+                )
             low, high = (_joined([limit] * stack) for limit in (space.low, space.high))
             self.observation_space = spaces.library_of(space).spaces.Box(low, high, dtype=space.dtype)
 

@@ -42,7 +42,7 @@ class _AnyConvention(gym.Wrapper):
             super().__init__(env)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         repair_gym()
 
 

@@ -24,8 +24,13 @@ class Memory:
         width = spaces.flat_bounds(action_space)[0].size if options.actions else 0
         action_bounds = (0, 1) if spaces.kind_of(action_space) == "Discrete" else (-np.inf, np.inf)
         self.bounds = tuple(
-            np.concatenate([np.tile(latent.ravel(), options.stack), np.full(width * options.actions, action),
-                            np.full(len(self._keys), value)]).astype(self._dtype)
+            np.concatenate(
+                [
+                    np.tile(latent.ravel(), options.stack),
+                    np.full(width * options.actions, action),
+                    np.full(len(self._keys), value),
+                ]
+            ).astype(self._dtype)
             for latent, action, value in zip(latent_bounds, action_bounds, (-np.inf, np.inf), strict=True)
         )
         self._latents = np.zeros((options.stack, latent_bounds[0].size), self._dtype)
@@ -41,8 +46,10 @@ class Memory:
     def advance(self, latent: np.ndarray, action: Any, info: Mapping[str, Any]) -> np.ndarray:
         missing = [key for key in self._keys if key not in info]
         if missing:
-            raise InputError(f"info= names {missing[0]!r}, but this step's info has only {list(info)}. "
-                             "Choose values that the env reports at every step.")
+            raise InputError(
+                f"info= names {missing[0]!r}, but this step's info has only {list(info)}. "
+                "Choose values that the env reports at every step."
+            )
         self._values[:] = [_number(key, info[key]) for key in self._keys]
         self._latents[:-1], self._latents[-1] = self._latents[1:], latent.ravel()
         if len(self._actions):

@@ -55,7 +55,9 @@ class Merger:
         if self._flat:
             own_low, own_high = spaces.flat_bounds(space)
             dtype = np.result_type(space.dtype, np.float32) if spaces.kind_of(space) == "Box" else np.dtype(np.float32)
-            return library.Box(np.append(own_low, low).astype(dtype), np.append(own_high, high).astype(dtype), dtype=dtype)
+            return library.Box(
+                np.append(own_low, low).astype(dtype), np.append(own_high, high).astype(dtype), dtype=dtype
+            )
         latent_space = library.Box(low, high, low.shape, low.dtype)
         if self._mode == "replace":
             return latent_space
@@ -103,13 +105,16 @@ def _with_member(parts: Any, key: Any, value: Any) -> Any:
     return (OrderedDict if isinstance(parts, OrderedDict) else dict)([*parts.items(), (key, value)])
 
 
-def _swapped(whole: Any, path: tuple[Any, ...], value: Any, parts_of: Callable[[Any], Any],
-             rebuild: Callable[[Any], Any]) -> Any:
+def _swapped(
+    whole: Any, path: tuple[Any, ...], value: Any, parts_of: Callable[[Any], Any], rebuild: Callable[[Any], Any]
+) -> Any:
     if not path:
         return value
     parts, key = parts_of(whole), path[0]
     inner = _swapped(parts[key], path[1:], value, parts_of, rebuild)
-    return rebuild(_with_member(parts, key, inner) if isinstance(parts, Mapping) else (*parts[:key], inner, *parts[key + 1:]))
+    return rebuild(
+        _with_member(parts, key, inner) if isinstance(parts, Mapping) else (*parts[:key], inner, *parts[key + 1 :])
+    )
 
 
 def _limits(dtype: np.dtype) -> tuple[Any, Any]:

@@ -26,8 +26,10 @@ class Selection(NamedTuple):
 
     def _part(self, value: Any, space: Any, batch: tuple[int, ...]) -> np.ndarray:
         if np.shape(value) != batch + space.shape:
-            raise InputError(f"Expected an observation of shape {batch + space.shape}, as the env's space says; found "
-                             f"{np.shape(value)}. Correct the env's observation_space.")
+            raise InputError(
+                f"Expected an observation of shape {batch + space.shape}, as the env's space says; found "
+                f"{np.shape(value)}. Correct the env's observation_space."
+            )
         return spaces.flat(space, value) if self.one_hot else np.asarray(value)
 
 
@@ -40,7 +42,7 @@ def _leaves_under(space: Any, key: Any) -> dict[tuple[Any, ...], Any]:
         if step not in parts:
             choices = f"Its keys are: {', '.join(map(repr, parts))}." if parts else "Leave key= out."
             raise InputError(f"key={key!r} isn't in the observation space: {space} has no {path[depth]!r}. {choices}")
-        space, path = parts[step], (*path[:depth], step, *path[depth + 1:])
+        space, path = parts[step], (*path[:depth], step, *path[depth + 1 :])
     return spaces.leaves(space, path)
 
 
@@ -63,9 +65,13 @@ def select(space: Any, key: Any, wanted: Spec) -> Selection:
         raise InputError(f"Several parts of the observation fit the encoder's {wanted}. Pass key= one of: {keys}.")
     if fitting or whole:
         return fitting[0] if fitting else whole  # type: ignore[return-value]
-    found_text = ", ".join((f"{_key_text(inner)}: " if inner else "") + _describe(leaf) for inner, leaf in leaves.items())
-    raise InputError(f"The encoder expects observations of {wanted}, but the env gives {found_text}. Use the env that "
-                     "the encoder was trained on, with the same preprocessing.")
+    found_text = ", ".join(
+        (f"{_key_text(inner)}: " if inner else "") + _describe(leaf) for inner, leaf in leaves.items()
+    )
+    raise InputError(
+        f"The encoder expects observations of {wanted}, but the env gives {found_text}. Use the env that "
+        "the encoder was trained on, with the same preprocessing."
+    )
 
 
 def _key_text(path: tuple[Any, ...]) -> str:
@@ -82,7 +88,9 @@ def _fit(leaves: dict[tuple[Any, ...], Any], wanted: Spec) -> Selection | None:
     if wanted.dtype.kind != "f" and any(np.dtype(leaf.dtype).kind == "f" for leaf in leaves.values()):
         return None
     for hot in (False, True):
-        shapes = [(int(leaf.n),) if hot and spaces.kind_of(leaf) == "Discrete" else leaf.shape for leaf in leaves.values()]
+        shapes = [
+            (int(leaf.n),) if hot and spaces.kind_of(leaf) == "Discrete" else leaf.shape for leaf in leaves.values()
+        ]
         shape = shapes[0] if len(shapes) == 1 else (sum(map(math.prod, shapes)),)
         if (fitted := wanted.squeezed_fit(shape)) is not None:
             return Selection(leaves, fitted, hot)

@@ -74,7 +74,9 @@ def one_hot(space: Any, value: Any) -> np.ndarray:
     start = getattr(space, "start", 0)
     hot = np.asarray(value)[..., None] == np.arange(start, start + space.n)
     if not hot.any(axis=-1).all():
-        raise InputError(f"Expected a value in {space}, as the env says; found {value!r}. Correct the one or the other.")
+        raise InputError(
+            f"Expected a value in {space}, as the env says; found {value!r}. Correct the one or the other."
+        )
     return hot
 
 
@@ -90,6 +92,9 @@ def _is_laid_out_as(value: Any, space: Any) -> bool:
     if kind_of(space) == "Dict":
         return isinstance(value, Mapping) and value.keys() >= parts.keys()
     if kind_of(space) == "Tuple":
-        return isinstance(value, tuple | list) and len(value) == len(parts) and all(
-            _is_laid_out_as(value[key], part) for key, part in parts.items())
+        return (
+            isinstance(value, tuple | list)
+            and len(value) == len(parts)
+            and all(_is_laid_out_as(value[key], part) for key, part in parts.items())
+        )
     return not any(isinstance(item, Mapping) for item in (value if isinstance(value, tuple) else [value]))

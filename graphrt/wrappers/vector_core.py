@@ -19,7 +19,9 @@ _FINAL_KEYS = ("final_obs", "final_observation", "terminal_observation")
 class VectorCore:
     """`resets` says when an ended env gives its first new observation: "SameStep", "NextStep" or "Disabled"."""
 
-    def __init__(self, count: int, space: Any, action_space: Any, encoder: Fronted, options: Options, resets: str) -> None:
+    def __init__(
+        self, count: int, space: Any, action_space: Any, encoder: Fronted, options: Options, resets: str
+    ) -> None:
         self._count, self._space, self._encoder, self._resets = count, space, encoder, resets
         self._merger = Merger(space, action_space, encoder, options)
         self.space = self._merger.space
@@ -41,8 +43,12 @@ class VectorCore:
         latents = self._latents(observations, fresh)
         self._ended = self._ended & ~fresh
         if self._memories:
-            latents = np.stack([memory.start(latents[index], _info_of(infos, index)) if fresh[index] else memory.current()
-                                for index, memory in enumerate(self._memories)])
+            latents = np.stack(
+                [
+                    memory.start(latents[index], _info_of(infos, index)) if fresh[index] else memory.current()
+                    for index, memory in enumerate(self._memories)
+                ]
+            )
         return self._merger.merge(observations, latents, (self._count,))
 
     def step(self, result: tuple[Any, ...], actions: Any, reset_infos: Any = ()) -> tuple[Any, ...]:
@@ -57,11 +63,14 @@ class VectorCore:
         latents = self._latents(observations)
         if self._memories:
             starts = infos if isinstance(infos, Mapping) else reset_infos  # A list holds the ended steps' infos.
-            latents = np.stack([
-                memory.start(latents[index], _info_of(starts, index)) if fresh[index]
-                else memory.advance(latents[index], _action_of(actions, index), _info_of(infos, index))
-                for index, memory in enumerate(self._memories)
-            ])
+            latents = np.stack(
+                [
+                    memory.start(latents[index], _info_of(starts, index))
+                    if fresh[index]
+                    else memory.advance(latents[index], _action_of(actions, index), _info_of(infos, index))
+                    for index, memory in enumerate(self._memories)
+                ]
+            )
         return (self._merger.merge(observations, latents, (self._count,)), rewards, *flags, infos)
 
     def _latents(self, observations: Any, changed: np.ndarray | None = None) -> np.ndarray:
@@ -70,11 +79,14 @@ class VectorCore:
             return self._last
         if self._seeded or (changed is not None and not changed.all()):
             # Each env has a stream of its own, and one run takes one seed.
-            latents = np.stack([
-                self._merger.latent(spaces.row(observations, index, self._space), noise)
-                if changed is None or changed[index] or self._last is None else self._last[index]
-                for index, noise in enumerate(self._noises)
-            ])
+            latents = np.stack(
+                [
+                    self._merger.latent(spaces.row(observations, index, self._space), noise)
+                    if changed is None or changed[index] or self._last is None
+                    else self._last[index]
+                    for index, noise in enumerate(self._noises)
+                ]
+            )
         else:
             latents = self._merger.latents(observations, self._count, self._noises[0])
         self._last = latents.copy()
@@ -83,8 +95,11 @@ class VectorCore:
     def _with_final_observations(self, infos: Any, ended: np.ndarray, actions: Any) -> Any:
         """A copy of `infos`, which an env may keep."""
         columns = isinstance(infos, Mapping)
-        infos = {key: value.copy() if key in _FINAL_KEYS else value for key, value in infos.items()} if columns else (
-            type(infos)(dict(info) for info in infos))
+        infos = (
+            {key: value.copy() if key in _FINAL_KEYS else value for key, value in infos.items()}
+            if columns
+            else (type(infos)(dict(info) for info in infos))
+        )
         for index in np.flatnonzero(ended):
             info = _info_of(infos, index)
             for key in info.keys() & _FINAL_KEYS:
@@ -101,8 +116,11 @@ def _info_of(infos: Any, index: int) -> Mapping[str, Any]:
     """From a list of dicts, or a dict of arrays in which `_key` says which envs gave `key`."""
     if not isinstance(infos, Mapping):
         return infos[index] if len(infos) else {}
-    return {key: values[index] for key, values in infos.items()
-            if isinstance(values, np.ndarray) and infos.get(f"_{key}", np.ones(index + 1))[index]}
+    return {
+        key: values[index]
+        for key, values in infos.items()
+        if isinstance(values, np.ndarray) and infos.get(f"_{key}", np.ones(index + 1))[index]
+    }
 
 
 def _action_of(actions: Any, index: int) -> Any:

@@ -22,13 +22,23 @@ def wrap_vector(env: Any, encoder: Fronted, options: Options) -> Any:
     if not hasattr(env, "single_observation_space"):
         core = VectorCore(env.num_envs, env.observation_space, env.action_space, encoder, options, "SameStep")
         modules = (sys.modules.get(parent.__module__) for parent in type(env).__mro__ if parent.__name__ == "VecEnv")
-        base = next((vars(module)["VecEnvWrapper"] for module in modules if hasattr(module, "VecEnvWrapper")), _PlainBase)
+        base = next(
+            (vars(module)["VecEnvWrapper"] for module in modules if hasattr(module, "VecEnvWrapper")), _PlainBase
+        )
         return _on_base(_VecEnvFace, base)(env, core)
     old_base = getattr(library.vector, "VectorEnvWrapper", None)  # gym's, and gymnasium's before 1.0.
     mode = "SameStep" if old_base else env.metadata.get("autoreset_mode", "NextStep")
-    core = VectorCore(env.num_envs, env.single_observation_space, env.single_action_space, encoder, options,
-                      getattr(mode, "value", mode))
-    wrapper = (_on_base(_TwoPhaseFace, old_base) if old_base else _on_base(_Face, library.vector.VectorWrapper))(env, core)
+    core = VectorCore(
+        env.num_envs,
+        env.single_observation_space,
+        env.single_action_space,
+        encoder,
+        options,
+        getattr(mode, "value", mode),
+    )
+    wrapper = (_on_base(_TwoPhaseFace, old_base) if old_base else _on_base(_Face, library.vector.VectorWrapper))(
+        env, core
+    )
     wrapper.single_observation_space = core.space
     wrapper.observation_space = library.vector.utils.batch_space(core.space, env.num_envs)
     return wrapper
@@ -55,7 +65,7 @@ class _Face:
         self._core.seed(kwargs.get("seed"), mask)
         with_list_of_infos = isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], list)
         if with_list_of_infos or spaces.comes_with_info(result, self.env.single_observation_space):
-            return self._core.reset(*result, mask), result[1]
+            return self._core.reset(result[0], result[1], mask), result[1]
         return self._core.reset(result, {}, mask)
 
     def step(self, actions: Any) -> Any:

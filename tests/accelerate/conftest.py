@@ -16,8 +16,10 @@ def mode():
         stock_runs, stock = [], BaseSession._run
         was_v2 = tf.control_flow_v2_enabled()
         tf.enable_control_flow_v2() if control_flow_v2 else tf.disable_control_flow_v2()
-        BaseSession._run = lambda session, handle, fetches, *rest: (stock_runs.append(fetches),
-                                                                    stock(session, handle, fetches, *rest))[1]
+        BaseSession._run = lambda session, handle, fetches, *rest: (
+            stock_runs.append(fetches),
+            stock(session, handle, fetches, *rest),
+        )[1]
         if name != "stock":
             hooks.install(heal=name == "heal")
         try:

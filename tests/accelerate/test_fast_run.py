@@ -1,4 +1,5 @@
 """Each program runs on stock TensorFlow and with the fast run, and the two must not be told apart."""
+
 import collections
 import gc
 import threading
@@ -37,8 +38,17 @@ def nested_fetches(session):
     x = tf.placeholder(tf.float32, [2], "x")
     total, text, nothing = tf.reduce_sum(x, name="total"), tf.constant("é"), tf.no_op(name="nothing")
     sparse, slices = tf.sparse.from_dense(x), tf.IndexedSlices(x * 1, tf.constant([0, 1]))
-    for fetches in [total, "total:0", "nothing", nothing, [total, nothing, total], (text,), Pair(total, [text, ()]),
-                    {"b": total, 1: {"c": "total:0"}}, collections.OrderedDict(z=sparse, a=slices)]:
+    for fetches in [
+        total,
+        "total:0",
+        "nothing",
+        nothing,
+        [total, nothing, total],
+        (text,),
+        Pair(total, [text, ()]),
+        {"b": total, 1: {"c": "total:0"}},
+        collections.OrderedDict(z=sparse, a=slices),
+    ]:
         for step in range(REPEATS):
             yield session.run(fetches, {"x" + ":0": [step, 1]})
 
@@ -71,7 +81,11 @@ def what_only_stock_serves(session):
     for step in range(5):
         metadata = tf.RunMetadata()
         yield session.run(dense, {sparse: tf.SparseTensorValue([[1]], [step], [2])})
-        yield session.run([x, double], {x: step}), session.run([]), session.run(collections.defaultdict(int, a=x), {x: 1})
+        yield (
+            session.run([x, double], {x: step}),
+            session.run([]),
+            session.run(collections.defaultdict(int, a=x), {x: 1}),
+        )
         yield session.run(double, {x: session.run(handle)})
         yield session.run(double, {x: 1}, tf.RunOptions(trace_level=tf.RunOptions.FULL_TRACE), metadata)
         yield bool(metadata.step_stats.dev_stats), outcome(session.run, None), outcome(session.run, "no:0")
@@ -106,7 +120,7 @@ def nothing_is_shared(session):
     fetches = [tf.identity(x), tf.reshape(x, [4, 4]), tf.constant(np.ones(16)), *variables]
     session.run(tf.global_variables_initializer())
     buffer = np.ones(32, np.float32)
-    aligned = buffer[-buffer.ctypes.data % 64 // 4:][:16]
+    aligned = buffer[-buffer.ctypes.data % 64 // 4 :][:16]
     for step in range(REPEATS):
         aligned[:] = step
         results = session.run(fetches, {x: aligned})
@@ -161,20 +175,43 @@ def test_program(mode, assert_same, steps, served):
 
 
 FORMS = [
-    lambda a: a, np.ndarray.tolist, np.asfortranarray, lambda a: a.astype(">f8"), lambda a: a.astype(np.uint8),
-    lambda a: a[::-1], lambda a: a + 0.5, lambda a: a[0], lambda a: a.astype(bool), lambda a: a.astype(str),
-    lambda a: a.astype(object), np.ma.array, lambda a: int(a.sum()) * 1000, lambda a: (a * 1000).tolist(),
-    lambda a: a.astype(np.float32), lambda a: float(a.sum()), lambda a: a[:0],
+    lambda a: a,
+    np.ndarray.tolist,
+    np.asfortranarray,
+    lambda a: a.astype(">f8"),
+    lambda a: a.astype(np.uint8),
+    lambda a: a[::-1],
+    lambda a: a + 0.5,
+    lambda a: a[0],
+    lambda a: a.astype(bool),
+    lambda a: a.astype(str),
+    lambda a: a.astype(object),
+    np.ma.array,
+    lambda a: int(a.sum()) * 1000,
+    lambda a: (a * 1000).tolist(),
+    lambda a: a.astype(np.float32),
+    lambda a: float(a.sum()),
+    lambda a: a[:0],
 ]
-fetch_trees = st.recursive(st.integers(0, 4), lambda inner: st.one_of(
-    st.lists(inner, max_size=3), st.builds(Pair, inner, inner), st.dictionaries(st.sampled_from("abc"), inner, max_size=2),
-), max_leaves=5)
+fetch_trees = st.recursive(
+    st.integers(0, 4),
+    lambda inner: st.one_of(
+        st.lists(inner, max_size=3),
+        st.builds(Pair, inner, inner),
+        st.dictionaries(st.sampled_from("abc"), inner, max_size=2),
+    ),
+    max_leaves=5,
+)
 
 
 @pytest.mark.filterwarnings("ignore")
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
-@given(st.sampled_from([tf.float32, tf.float64, tf.float16, tf.int32, tf.uint8, tf.bool, tf.string]),
-       st.sampled_from([None, [None, 2], [2, 2], []]), fetch_trees, st.lists(st.sampled_from(FORMS), min_size=6, max_size=16))
+@given(
+    st.sampled_from([tf.float32, tf.float64, tf.float16, tf.int32, tf.uint8, tf.bool, tf.string]),
+    st.sampled_from([None, [None, 2], [2, 2], []]),
+    fetch_trees,
+    st.lists(st.sampled_from(FORMS), min_size=6, max_size=16),
+)
 def test_generated_feeds_and_fetches(mode, assert_same, dtype, shape, tree, forms):
     results = {}
     for name in ("stock", "fast"):

@@ -1,4 +1,5 @@
 """Loops that build ops give the same results healed as unhealed, and stop reaching the stock path."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -42,8 +43,15 @@ def constants_that_decide_shapes_and_axes(session):
     x = tf.placeholder(tf.float32, [2, 3])
     for step in range(STEPS):
         shaped = tf.reshape(x, [[1, 6], [2, 3], [3, 2], [6, 1]][step % 4])
-        fetches = [tf.reduce_sum(shaped, step % 2), tf.shape(shaped), x[step % 2, :step % 3], tf.zeros([step]),
-                   tf.transpose(x, [step % 2, 1 - step % 2]), tf.concat([x, x], step % 2), tf.tile(x, [1, step % 3])]
+        fetches = [
+            tf.reduce_sum(shaped, step % 2),
+            tf.shape(shaped),
+            x[step % 2, : step % 3],
+            tf.zeros([step]),
+            tf.transpose(x, [step % 2, 1 - step % 2]),
+            tf.concat([x, x], step % 2),
+            tf.tile(x, [1, step % 3]),
+        ]
         yield session.run(fetches, {x: rows(step)})
 
 
@@ -93,7 +101,9 @@ def old_tensors_run_later(session):
 
 @loop(healed=True)
 def keras_model_per_step(session):
-    model = tf_keras.Sequential([tf_keras.layers.Dense(2, "tanh", input_shape=(3,)), tf_keras.layers.BatchNormalization()])
+    model = tf_keras.Sequential(
+        [tf_keras.layers.Dense(2, "tanh", input_shape=(3,)), tf_keras.layers.BatchNormalization()]
+    )
     for step in range(2 * STEPS):
         if step % 20 == 0:
             model.set_weights([np.full(weight.shape, 0.1 + step / 50) for weight in model.weights])
@@ -111,7 +121,9 @@ def control_flow(session):
 @loop(healed=False)
 def constants_inside_branches(session):
     for step in range(STEPS):
-        yield session.run(tf.cond(tf.constant(step % 2 == 0), lambda s=step: tf.constant(s), lambda s=step: tf.constant(-s)))
+        yield session.run(
+            tf.cond(tf.constant(step % 2 == 0), lambda s=step: tf.constant(s), lambda s=step: tf.constant(-s))
+        )
 
 
 @loop(healed=False)
@@ -182,7 +194,9 @@ def errors(session):
     for step in range(2 * STEPS):
         x = tf.placeholder(tf.int32, [step % 2 + 1])
         try:
-            yield session.run(tf.gather(rows(step), x * step), {x: [0, 1] if step == 20 else [step % 3] * (step % 2 + 1)})
+            yield session.run(
+                tf.gather(rows(step), x * step), {x: [0, 1] if step == 20 else [step % 3] * (step % 2 + 1)}
+            )
         except (ValueError, tf.errors.OpError) as error:
             yield type(error)
 
@@ -204,15 +218,27 @@ def test_functional_control_flow(mode):
 
 
 OPERATIONS = [
-    lambda x, other, c: x + c, lambda x, other, c: x * c, lambda x, other, c: x - other, lambda x, other, c: tf.tanh(x),
-    lambda x, other, c: tf.maximum(x, c * x), lambda x, other, c: x / (1 + c), lambda x, other, c: tf.reverse(x, [c % 2]),
-    lambda x, other, c: x + tf.reduce_max(other, c % 2, keepdims=True), lambda x, other, c: x + other[c % 2],
+    lambda x, other, c: x + c,
+    lambda x, other, c: x * c,
+    lambda x, other, c: x - other,
+    lambda x, other, c: tf.tanh(x),
+    lambda x, other, c: tf.maximum(x, c * x),
+    lambda x, other, c: x / (1 + c),
+    lambda x, other, c: tf.reverse(x, [c % 2]),
+    lambda x, other, c: x + tf.reduce_max(other, c % 2, keepdims=True),
+    lambda x, other, c: x + other[c % 2],
     lambda x, other, c: tf.nn.relu(tf.nn.bias_add(tf.matmul(x, rows(c, 3)), rows(c)[0])),
-    lambda x, other, c: tf.where(x > c, x, other), lambda x, other, c: tf.constant(rows(c)),
+    lambda x, other, c: tf.where(x > c, x, other),
+    lambda x, other, c: tf.constant(rows(c)),
     lambda x, other, c: tf.cond(tf.constant(c) > 1, lambda: x, lambda: -other),
 ]
-statements = st.tuples(st.sampled_from(OPERATIONS), st.integers(0, 9), st.integers(0, 9), st.integers(0, 3),
-                       st.sampled_from(["", "", "run", "assign", "carry", "now and then"]))
+statements = st.tuples(
+    st.sampled_from(OPERATIONS),
+    st.integers(0, 9),
+    st.integers(0, 9),
+    st.integers(0, 3),
+    st.sampled_from(["", "", "run", "assign", "carry", "now and then"]),
+)
 
 
 @settings(max_examples=30, derandomize=True, deadline=None, database=None)
@@ -227,7 +253,9 @@ def test_generated_loops(mode, assert_same, body, use_resource):
             for step in range(9):
                 values, feeds = [x, tf.identity(store) + 1, carried], {x: rows(step)}
                 for operation, first, second, period, then in body:
-                    values.append(operation(values[~first % len(values)], values[second % len(values)], step % (period + 1)))
+                    values.append(
+                        operation(values[~first % len(values)], values[second % len(values)], step % (period + 1))
+                    )
                     if then == "run" or (then == "now and then" and step % 4 == 3):
                         seen.append(session.run(values[-1], feeds))
                     elif then == "assign":
@@ -245,8 +273,14 @@ def test_random_ops_stay_independent_and_a_graph_seed_repeats(mode, seed, new_se
     def draws():
         with mode("heal") as stock_runs, tf.Session() as session:
             tf.set_random_seed(seed)
-            found = np.array([(tf.Session() if new_sessions else session).run(
-                [tf.random_normal([50], mean=step), tf.random_normal([50], mean=step)]) for step in range(40)])
+            found = np.array(
+                [
+                    (tf.Session() if new_sessions else session).run(
+                        [tf.random_normal([50], mean=step), tf.random_normal([50], mean=step)]
+                    )
+                    for step in range(40)
+                ]
+            )
             assert len(stock_runs) < 5
         return (found - np.arange(40)[:, None, None]).reshape(80, 50)
 

@@ -11,13 +11,21 @@ import graphrt
 from graphrt.cli import main
 
 
-@pytest.mark.parametrize("path", [
-    "mlp_vae/checkpoint", "mlp_vae/frozen.pb", "mlp_vae/saved_model", "conv_slim/checkpoint", "keras_vae/encoder.h5",
-    "awkward/keep_prob", "awkward/keras_nested_vae",
-])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "mlp_vae/checkpoint",
+        "mlp_vae/frozen.pb",
+        "mlp_vae/saved_model",
+        "conv_slim/checkpoint",
+        "keras_vae/encoder.h5",
+        "awkward/keep_prob",
+        "awkward/keras_nested_vae",
+    ],
+)
 def test_the_printed_call_works_when_pasted(models, tmp_path, path):
     name, _, inner = path.removeprefix("awkward/").partition("/")
-    folder = shutil.copytree(models / path.removesuffix(f"/{inner}"), tmp_path / f"it's \"{name}\" é")
+    folder = shutil.copytree(models / path.removesuffix(f"/{inner}"), tmp_path / f'it\'s "{name}" é')
     result = CliRunner().invoke(main, ["inspect", str(folder / inner)])
     assert result.exit_code == 0 and "Inputs:" in result.output, result.output
     namespace = {"graphrt": graphrt}
@@ -34,7 +42,9 @@ def test_a_bad_file_gives_a_message_not_a_traceback(tmp_path):
 
 
 def test_help_does_not_import_tensorflow():
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "graphrt", "--help"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "graphrt", "--help"], capture_output=True, text=True
+    )
     assert "demo" in done.stdout and "click" in done.stderr and not re.search(r"\| +(tensorflow|gym)\b", done.stderr)
 
 
@@ -45,7 +55,10 @@ def test_demo(tmp_path):
     first, last = map(float, re.search(r"error from ([\d.]+) to (\d+\.\d+)", done.stdout).groups())
     assert last < first / 10
     assert float(re.search(r"observations: (\S+)", done.stdout)[1]) < 1e-5
-    ops = {row[1].strip(): (row[4].strip(), row[5].strip())
-           for row in (line.split("│") for line in done.stdout.splitlines()) if len(row) == 7}
+    ops = {
+        row[1].strip(): (row[4].strip(), row[5].strip())
+        for row in (line.split("│") for line in done.stdout.splitlines())
+        if len(row) == 7
+    }
     assert [start == end for start, end in ops.values()] == [False, True, True]
     assert (tmp_path / "graphrt-demo.png").read_bytes().startswith(b"\x89PNG")

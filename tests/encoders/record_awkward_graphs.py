@@ -3,6 +3,7 @@
 usage (Python 3.7, TF 1.15, Keras 2.2.4): python record_awkward_graphs.py tests/encoders/data/awkward
 Each folder gets expected.npz, with `inputs` and `latents`.
 """
+
 import os
 import sys
 
@@ -142,8 +143,14 @@ def switch_named_for_testing(folder):
 def built_for_training(folder):
     def network(net, training):
         with tf.variable_scope("net", reuse=tf.AUTO_REUSE):
-            net = slim.conv2d(net, 2, 3, normalizer_fn=slim.batch_norm,
-                              normalizer_params={"is_training": training, "updates_collections": None}, scope="a")
+            net = slim.conv2d(
+                net,
+                2,
+                3,
+                normalizer_fn=slim.batch_norm,
+                normalizer_params={"is_training": training, "updates_collections": None},
+                scope="a",
+            )
             net = tf.layers.batch_normalization(net, training=training, name="b")
             net = tf.layers.dense(slim.dropout(slim.flatten(net), is_training=training), 2, name="c")
             return tf.layers.batch_normalization(net, training=training, name="d")
@@ -173,8 +180,12 @@ def fed_by_dataset(folder):
 
 def finish_keras(folder, library, model, inputs, predictor=None):
     rng = np.random.RandomState(1)
-    model.set_weights([rng.uniform(0.1, 0.6, weight.shape) * (1 if weight.ndim < 2 else rng.choice([-1, 1], weight.shape))
-                       for weight in model.get_weights()])
+    model.set_weights(
+        [
+            rng.uniform(0.1, 0.6, weight.shape) * (1 if weight.ndim < 2 else rng.choice([-1, 1], weight.shape))
+            for weight in model.get_weights()
+        ]
+    )
     model.save(folder + "/model.h5")
     np.savez(folder + "/expected.npz", inputs=inputs, latents=(predictor or model).predict(inputs))
     library.backend.clear_session()
@@ -183,8 +194,14 @@ def finish_keras(folder, library, model, inputs, predictor=None):
 @case
 def keras_recurrent(folder):
     layers = keras.layers
-    model = keras.Sequential([layers.GRU(3, return_sequences=True, input_shape=(6, 3)), layers.BatchNormalization(),
-                              layers.Bidirectional(layers.LSTM(2, dropout=0.5)), layers.Dense(2, name="latent")])
+    model = keras.Sequential(
+        [
+            layers.GRU(3, return_sequences=True, input_shape=(6, 3)),
+            layers.BatchNormalization(),
+            layers.Bidirectional(layers.LSTM(2, dropout=0.5)),
+            layers.Dense(2, name="latent"),
+        ]
+    )
     finish_keras(folder, keras, model, uniform(5, 6, 3))
 
 
@@ -197,7 +214,9 @@ def keras_nested_vae(folder):
     encoder = keras.Model(inner, [mean, log_var, layers.Lambda(lambda pair: pair[0] + pair[1])([mean, log_var])])
     decoder = keras.Sequential([layers.Dense(16, input_shape=(2,)), layers.Reshape((4, 4, 1))])
     obs = layers.Input((4, 4, 1))
-    finish_keras(folder, keras, keras.Model(obs, decoder(encoder(obs)[2])), uniform(5, 4, 4, 1), keras.Model(inner, mean))
+    finish_keras(
+        folder, keras, keras.Model(obs, decoder(encoder(obs)[2])), uniform(5, 4, 4, 1), keras.Model(inner, mean)
+    )
 
 
 @case
@@ -206,7 +225,9 @@ def keras_lambda_changes_shape(folder):
     obs = layers.Input((4,))
     latent = layers.Dense(2, name="latent")(tf.nn.tanh(obs * 2))
     grid = layers.Lambda(lambda code: code[:, None, None, :])(latent)
-    finish_keras(folder, tf.keras, tf.keras.Model(obs, layers.Conv2D(1, 1)(grid)), uniform(5, 4), tf.keras.Model(obs, latent))
+    finish_keras(
+        folder, tf.keras, tf.keras.Model(obs, layers.Conv2D(1, 1)(grid)), uniform(5, 4), tf.keras.Model(obs, latent)
+    )
 
 
 if __name__ == "__main__":

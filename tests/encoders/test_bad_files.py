@@ -6,10 +6,15 @@ import tensorflow.compat.v1 as tf
 from graphrt import GraphrtError, load_encoder
 
 FILES = [
-    ("mlp_vae/checkpoint", "model.ckpt-300.meta"), ("mlp_vae/checkpoint", "model.ckpt-300.index"),
-    ("mlp_vae/checkpoint", "model.ckpt-300.data-00000-of-00001"), ("mlp_vae/saved_model", "saved_model.pb"),
-    ("mlp_vae/saved_model", "variables/variables.index"), ("mlp_vae/saved_model", "variables/variables.data-00000-of-00001"),
-    ("mlp_vae/frozen.pb", ""), ("keras_vae/encoder.h5", ""), ("awkward/old_single_file", "model"),
+    ("mlp_vae/checkpoint", "model.ckpt-300.meta"),
+    ("mlp_vae/checkpoint", "model.ckpt-300.index"),
+    ("mlp_vae/checkpoint", "model.ckpt-300.data-00000-of-00001"),
+    ("mlp_vae/saved_model", "saved_model.pb"),
+    ("mlp_vae/saved_model", "variables/variables.index"),
+    ("mlp_vae/saved_model", "variables/variables.data-00000-of-00001"),
+    ("mlp_vae/frozen.pb", ""),
+    ("keras_vae/encoder.h5", ""),
+    ("awkward/old_single_file", "model"),
 ]
 
 
@@ -22,39 +27,45 @@ def test_damaged_files_are_named(models, tmp_path, model, part, damage):
     if damage == "missing":
         file.unlink()
     else:
-        file.write_bytes(file.read_bytes()[:0 if damage == "empty" else file.stat().st_size // 3])
+        file.write_bytes(file.read_bytes()[: 0 if damage == "empty" else file.stat().st_size // 3])
     with pytest.raises(GraphrtError, match=source.name):
         load_encoder(source, output="latent" if "awkward" in model else "mean")
 
 
-@pytest.mark.parametrize(("name", "content", "message"), [
-    ("m.keras", b"PK\x03\x04 cut short", "cut short"),
-    ("m.pb", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-    ("m.pbtxt", b'node { name: "a" ', "an error at 1:"),
-    ("m.pbtxt", b'node { name: "a" op: "Identity" input: "gone" }', "damaged"),
-    ("m.txt", b"hello", "Expected a TensorFlow graph"),
-])
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("m.keras", b"PK\x03\x04 cut short", "cut short"),
+        ("m.pb", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("m.pbtxt", b'node { name: "a" ', "an error at 1:"),
+        ("m.pbtxt", b'node { name: "a" op: "Identity" input: "gone" }', "damaged"),
+        ("m.txt", b"hello", "Expected a TensorFlow graph"),
+    ],
+)
 def test_other_content(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(GraphrtError, match=message):
         load_encoder(tmp_path / name)
 
 
-@pytest.mark.parametrize(("path", "options", "message"), [
-    ("mlp_vae", {}, "found checkpoint, frozen.pb, saved_model"),
-    ("mlp_vae/frozen.bp", {}, "no file.*frozen.pb"),
-    ("keras_vae/weights.h5", {}, "only weights.*weights="),
-    ("mlp_vae/frozen.pb", {"output": "maen"}, "nearest: mean"),
-    ("mlp_vae/frozen.pb", {"output": 7}, "out of range"),
-    ("mlp_vae/frozen.pb", {"output": "mean:3"}, "mean:3"),
-    ("mlp_vae/frozen.pb", {"output": "mean", "input": "z"}, "no effect"),
-    ("mlp_vae/frozen.pb", {"output": "mean", "constants": {"keep": 1}}, "placeholders are: obs"),
-    ("mlp_vae/frozen.pb", {"output": "mean", "input_shape": (5,)}, r"\(None, 4\)"),
-    ("mlp_vae/frozen.pb", {"output": "mean", "weights": "mlp_vae/checkpoint"}, "no effect"),
-    ("mlp_vae/frozen.pb", {"output": "mean", "device": "tpu"}, "'cpu', 'gpu'"),
-    ("mlp_vae/checkpoint", {"output": "mean", "weights": "conv_slim/checkpoint"}, "no value for"),
-    ("keras_vae/encoder.h5", {"output": "mean", "weights": "awkward/keras_recurrent/model.h5"}, "another model"),
-])
+@pytest.mark.parametrize(
+    ("path", "options", "message"),
+    [
+        ("mlp_vae", {}, "found checkpoint, frozen.pb, saved_model"),
+        ("mlp_vae/frozen.bp", {}, "no file.*frozen.pb"),
+        ("keras_vae/weights.h5", {}, "only weights.*weights="),
+        ("mlp_vae/frozen.pb", {"output": "maen"}, "nearest: mean"),
+        ("mlp_vae/frozen.pb", {"output": 7}, "out of range"),
+        ("mlp_vae/frozen.pb", {"output": "mean:3"}, "mean:3"),
+        ("mlp_vae/frozen.pb", {"output": "mean", "input": "z"}, "no effect"),
+        ("mlp_vae/frozen.pb", {"output": "mean", "constants": {"keep": 1}}, "placeholders are: obs"),
+        ("mlp_vae/frozen.pb", {"output": "mean", "input_shape": (5,)}, r"\(None, 4\)"),
+        ("mlp_vae/frozen.pb", {"output": "mean", "weights": "mlp_vae/checkpoint"}, "no effect"),
+        ("mlp_vae/frozen.pb", {"output": "mean", "device": "tpu"}, "'cpu', 'gpu'"),
+        ("mlp_vae/checkpoint", {"output": "mean", "weights": "conv_slim/checkpoint"}, "no value for"),
+        ("keras_vae/encoder.h5", {"output": "mean", "weights": "awkward/keras_recurrent/model.h5"}, "another model"),
+    ],
+)
 def test_wrong_arguments(models, monkeypatch, path, options, message):
     monkeypatch.chdir(models)
     with pytest.raises(GraphrtError, match=message):

@@ -1,4 +1,5 @@
 """Every format through every engine: the same numbers, and the same promises."""
+
 import copy
 import pickle
 import pkgutil
@@ -29,10 +30,17 @@ def slim_mlp(obs):
 
 
 def keras_mlp(models):
-    model = keras.Sequential([keras.Input((4,)), *(keras.layers.Dense(64, "relu") for _ in range(2)), keras.layers.Dense(2)])
+    model = keras.Sequential(
+        [keras.Input((4,)), *(keras.layers.Dense(64, "relu") for _ in range(2)), keras.layers.Dense(2)]
+    )
     reader = tf.train.load_checkpoint(str(models / "mlp_vae/checkpoint/model.ckpt-300"))
-    model.set_weights([reader.get_tensor(f"encoder/{layer}/{part}")
-                       for layer in ("encoder_1", "encoder_2", "mean") for part in ("weights", "biases")])
+    model.set_weights(
+        [
+            reader.get_tensor(f"encoder/{layer}/{part}")
+            for layer in ("encoder_1", "encoder_2", "mean")
+            for part in ("weights", "biases")
+        ]
+    )
     return model
 
 
@@ -56,12 +64,19 @@ CASES = {
 
 
 def modules_of(package):
-    return [__import__(f"{package.__name__}.{found.name}", fromlist=["_"]) for found in pkgutil.iter_modules(package.__path__)]
+    return [
+        __import__(f"{package.__name__}.{found.name}", fromlist=["_"])
+        for found in pkgutil.iter_modules(package.__path__)
+    ]
 
 
 def test_no_format_or_engine_is_left_out():
-    assert {module.__name__.rpartition(".")[2] for module in modules_of(formats) if hasattr(module, "read")} == set(CASES)
-    with_engine = {module.__name__ for module in modules_of(engines)} & {cls.__module__ for cls in Engine.__subclasses__()}
+    assert {module.__name__.rpartition(".")[2] for module in modules_of(formats) if hasattr(module, "read")} == set(
+        CASES
+    )
+    with_engine = {module.__name__ for module in modules_of(engines)} & {
+        cls.__module__ for cls in Engine.__subclasses__()
+    }
     assert {name.rpartition(".")[2] for name in with_engine} == set(engines.ENGINES)
 
 
@@ -97,7 +112,9 @@ def test_conformance(models, monkeypatch, case, engine):
         assert_allclose(twin(inputs[3]), latents[3], atol=1e-5)
 
 
-@pytest.mark.parametrize("case", ["fixed_batch", "batch_size_in_zero_state", "no_batch_axis", "uint8_input", "scaled_by_batch_maximum"])
+@pytest.mark.parametrize(
+    "case", ["fixed_batch", "batch_size_in_zero_state", "no_batch_axis", "uint8_input", "scaled_by_batch_maximum"]
+)
 def test_litert_on_odd_layouts(models, case):
     expected = np.load(models / "awkward" / case / "expected.npz")
     encoder = load_encoder(models / "awkward" / case / "model", output="latent", engine="litert")
@@ -108,16 +125,23 @@ def test_litert_on_odd_layouts(models, case):
 @pytest.mark.parametrize("method", ["skimage", "tf1"])
 def test_litert_runs_preprocessing(method):
     frames = np.random.default_rng(0).integers(256, size=(3, 210, 160, 3), dtype=np.uint8)
-    session, lite = (Preprocessor([Grey("skimage"), Resize(84, 84, method), Scale(-1, 1)], engine=name) for name in engines.ENGINES)
+    session, lite = (
+        Preprocessor([Grey("skimage"), Resize(84, 84, method), Scale(-1, 1)], engine=name) for name in engines.ENGINES
+    )
     assert_allclose(lite.batch(frames), session.batch(frames), atol=1e-4)
     assert lite.engine == "litert"
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("path", "output", "reason"), [
-    ("mlp_vae/frozen.pb", "z", "random"), ("awkward/float64_input", "latent", "float64"),
-    ("awkward/lstm_loop/model", "latent", "cannot convert"), ("awkward/fed_by_dataset", "latent", "assertions"),
-])
+@pytest.mark.parametrize(
+    ("path", "output", "reason"),
+    [
+        ("mlp_vae/frozen.pb", "z", "random"),
+        ("awkward/float64_input", "latent", "float64"),
+        ("awkward/lstm_loop/model", "latent", "cannot convert"),
+        ("awkward/fed_by_dataset", "latent", "assertions"),
+    ],
+)
 def test_what_litert_cannot_run_is_explained(models, path, output, reason):
     with pytest.raises(GraphrtError, match=f"(?s){reason}.*engine='session'"):
         load_encoder(models / path, output=output, engine="litert")

@@ -21,23 +21,42 @@ def scaled(obs):
 def aligned(values):
     buffer = np.zeros(len(values) + 16, np.float32)
     start = -buffer.ctypes.data % 64 // 4
-    buffer[start:start + len(values)] = values
-    return buffer[start:start + len(values)]
+    buffer[start : start + len(values)] = values
+    return buffer[start : start + len(values)]
 
 
-@pytest.mark.parametrize("form", [
-    np.ndarray.tolist, lambda x: tuple(x), np.float64, lambda x: x.astype(">f4"), lambda x: x.astype(object),
-    lambda x: np.repeat(x, 2, -1)[..., ::2], np.asfortranarray, tf.constant, np.ma.array,
-])
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.ndarray.tolist,
+        lambda x: tuple(x),
+        np.float64,
+        lambda x: x.astype(">f4"),
+        lambda x: x.astype(object),
+        lambda x: np.repeat(x, 2, -1)[..., ::2],
+        np.asfortranarray,
+        tf.constant,
+        np.ma.array,
+    ],
+)
 def test_input_forms(mlp, mlp_expected, form):
     assert_allclose(mlp(form(mlp_expected["inputs"][0])), mlp_expected["mean"][0], atol=1e-5)
     assert_allclose(mlp.batch(form(mlp_expected["inputs"])), mlp_expected["mean"], atol=1e-5)
 
 
-@pytest.mark.parametrize(("value", "message"), [
-    ([1, 2, 3], r"\(4,\), found \(3,\)"), (np.zeros((2, 4)), "batch call"), (None, "NoneType"), (["a"] * 4, "<U1"),
-    ({"obs": 1}, "dict"), ((np.zeros(4), {}), "tuple"), (np.zeros(4, complex), "complex"), ([1, 2, 3, None], "object"),
-])
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        ([1, 2, 3], r"\(4,\), found \(3,\)"),
+        (np.zeros((2, 4)), "batch call"),
+        (None, "NoneType"),
+        (["a"] * 4, "<U1"),
+        ({"obs": 1}, "dict"),
+        ((np.zeros(4), {}), "tuple"),
+        (np.zeros(4, complex), "complex"),
+        ([1, 2, 3, None], "object"),
+    ],
+)
 def test_bad_observations(mlp, value, message):
     with pytest.raises(GraphrtError, match=message):
         mlp(value)

@@ -1,4 +1,5 @@
 """Models from today's libraries, compared with what those libraries predict."""
+
 import json
 import zipfile
 
@@ -19,7 +20,9 @@ both_libraries = pytest.mark.parametrize("library", [keras, tf_keras], ids=["ker
 
 def scrambled(model, seed=0):
     rng = np.random.default_rng(seed)
-    model.set_weights([rng.uniform(0.1 if weight.ndim < 2 else -0.5, 0.5, weight.shape) for weight in model.get_weights()])
+    model.set_weights(
+        [rng.uniform(0.1 if weight.ndim < 2 else -0.5, 0.5, weight.shape) for weight in model.get_weights()]
+    )
     return model
 
 
@@ -28,7 +31,9 @@ def recurrent(library, seed=0):
     obs = layers.Input((6, 3))
     hidden = layers.Dropout(0.5)(layers.BatchNormalization()(layers.LSTM(4)(layers.LayerNormalization()(obs))))
     hidden = layers.Dense(4, name="dense_1")(layers.Dense(4, name="dense")(hidden))
-    return scrambled(library.Model(obs, [layers.Dense(2, name="zeta")(hidden), layers.Dense(2, name="alpha")(hidden)]), seed)
+    return scrambled(
+        library.Model(obs, [layers.Dense(2, name="zeta")(hidden), layers.Dense(2, name="alpha")(hidden)]), seed
+    )
 
 
 @both_libraries
@@ -141,7 +146,9 @@ def test_tf_module_with_two_signatures(tmp_path):
         load_encoder(tmp_path)
 
 
-@pytest.mark.parametrize(("library", "name"), [(tf_keras, "m.h5"), (tf_keras, "m.keras"), (keras, "m.h5"), (keras, "m.keras")])
+@pytest.mark.parametrize(
+    ("library", "name"), [(tf_keras, "m.h5"), (tf_keras, "m.keras"), (keras, "m.h5"), (keras, "m.keras")]
+)
 def test_a_lambda_in_a_file_never_runs(library, name, tmp_path):
     marker = tmp_path / "ran"
     obs = library.layers.Input((3,))
@@ -166,7 +173,11 @@ def test_a_file_cannot_name_a_module_to_import(tmp_path, monkeypatch):
     with zipfile.ZipFile(tmp_path / "good.keras") as good, zipfile.ZipFile(tmp_path / "bad.keras", "w") as bad:
         config = json.loads(good.read("config.json"))
         config["config"]["layers"][1]["config"]["activation"] = {
-            "module": "planted", "class_name": "function", "config": "act", "registered_name": "function"}
+            "module": "planted",
+            "class_name": "function",
+            "config": "act",
+            "registered_name": "function",
+        }
         for name in good.namelist():
             bad.writestr(name, json.dumps(config) if name == "config.json" else good.read(name))
     with pytest.raises(GraphrtError, match="planted"):

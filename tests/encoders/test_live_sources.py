@@ -1,4 +1,5 @@
 """Live Sessions, graph-mode Keras models and build functions."""
+
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
@@ -15,8 +16,16 @@ pytestmark = pytest.mark.filterwarnings("error::graphrt.errors.ModelWarning")
 def conv_slim(obs, is_training=True):
     net = obs / 255.0
     for index, depth in enumerate([8, 16, 16, 32]):
-        net = slim.conv2d(net, depth, 4, 2, "VALID", normalizer_fn=slim.batch_norm,
-                          normalizer_params={"is_training": is_training}, scope=f"encoder/conv{index}")
+        net = slim.conv2d(
+            net,
+            depth,
+            4,
+            2,
+            "VALID",
+            normalizer_fn=slim.batch_norm,
+            normalizer_params={"is_training": is_training},
+            scope=f"encoder/conv{index}",
+        )
     return slim.linear(slim.dropout(slim.flatten(net), 0.9, is_training=is_training), 16, scope="encoder/mean")
 
 
@@ -44,7 +53,9 @@ def test_slim_nets(tmp_path):
     encoder = load_encoder(network, weights=tmp_path, input_shape=(None, None, 3))
     assert_allclose(encoder.batch(images), expected, atol=1e-5)
     assert encoder(np.zeros((32, 20, 3))).shape == expected.shape[1:]
-    assert load_encoder(network, weights=tmp_path, input_shape=(16, 16, 3), output="resnet/conv1").output_spec.shape == (8, 8, 64)
+    assert load_encoder(
+        network, weights=tmp_path, input_shape=(16, 16, 3), output="resnet/conv1"
+    ).output_spec.shape == (8, 8, 64)
 
 
 def test_tf_layers_with_a_list_of_arrays():
@@ -54,8 +65,12 @@ def test_tf_layers_with_a_list_of_arrays():
     trainable = [[[1], [2]], [3], [2], [1]]
     encoder = load_encoder(build, weights=[*trainable, [4], [3.99]], input_shape=(2,), output="code")
     assert_allclose(encoder([1, 1]), [(6 - 4) / 2 * 2 + 1], rtol=1e-6)
-    for weights, message in [(trainable, "moving_mean"), (trainable[:3], "found 3 arrays"), (None, "initial weights"),
-                             (trainable[::-1], "another order")]:
+    for weights, message in [
+        (trainable, "moving_mean"),
+        (trainable[:3], "found 3 arrays"),
+        (None, "initial weights"),
+        (trainable[::-1], "another order"),
+    ]:
         with pytest.raises(GraphrtError, match=message):
             load_encoder(build, weights=weights, input_shape=(2,), output="code")
     assert load_encoder(build, input_shape=(2,), output="hidden")([1, 2]).tolist() == [1, 2]
@@ -91,8 +106,14 @@ def test_keras_model_in_a_v1_graph_keeps_its_trained_weights():
     obs = np.float32([[1, 2, 3]])
     with tf.Graph().as_default():
         layers = tf_keras.layers
-        model = tf_keras.Sequential([layers.Dense(4, input_shape=(3,), name="hidden"), layers.BatchNormalization(),
-                                     layers.Dropout(0.5), layers.Dense(2)])
+        model = tf_keras.Sequential(
+            [
+                layers.Dense(4, input_shape=(3,), name="hidden"),
+                layers.BatchNormalization(),
+                layers.Dropout(0.5),
+                layers.Dense(2),
+            ]
+        )
         with pytest.raises(GraphrtError, match="No open Session"):
             load_encoder(model)
         model.set_weights([weight + 0.5 for weight in model.get_weights()])
@@ -118,7 +139,8 @@ def test_with_eager_execution_off(run_python, models, tmp_path):
     model = keras.Sequential([keras.Input((4,)), keras.layers.Dense(2)])
     model.save(tmp_path / "new.keras")
     np.save(tmp_path / "new.npy", model(np.ones((1, 4))))
-    run_python("""
+    run_python(
+        """
         import sys
         import numpy as np, tensorflow.compat.v1 as tf, graphrt
         tf.disable_v2_behavior()
@@ -126,9 +148,12 @@ def test_with_eager_execution_off(run_python, models, tmp_path):
             expected = np.load(f"{sys.argv[1]}/{path.split('/')[0]}/expected.npz")
             encoder = graphrt.load_encoder(f"{sys.argv[1]}/{path}", output="mean")
             np.testing.assert_allclose(encoder.batch(expected["inputs"]), expected["mean"], atol=1e-5)
-        np.testing.assert_allclose(graphrt.load_encoder("new.keras").batch(np.ones((1, 4))), np.load("new.npy"), atol=1e-6)
+        found = graphrt.load_encoder("new.keras").batch(np.ones((1, 4)))
+        np.testing.assert_allclose(found, np.load("new.npy"), atol=1e-6)
         runtime = graphrt.Runtime({"x": (None, 2)}, lambda x: tf.layers.dense(x, 1), weights=[[[1], [2]], [3]])
         assert runtime([[1, 1]]) == 6
         assert not tf.get_default_graph().get_operations() and tf.get_default_session() is None
         assert not tf.executing_eagerly()
-    """, models)
+    """,
+        models,
+    )

@@ -1,4 +1,5 @@
 """Files written by real TF 1.15 give the latents that it computed."""
+
 import codecs
 import shutil
 import warnings
@@ -13,9 +14,15 @@ from graphrt import GraphrtError, load_encoder
 pytestmark = pytest.mark.filterwarnings("error::graphrt.errors.ModelWarning")
 
 GRAPH_PATHS = [
-    "checkpoint", "checkpoint/checkpoint", "checkpoint/model.ckpt-300", "checkpoint/model.ckpt-300.meta",
-    "checkpoint/model.ckpt-300.index", "checkpoint/model.ckpt-300.data-00000-of-00001",
-    "frozen.pb", "saved_model", "saved_model/saved_model.pb",
+    "checkpoint",
+    "checkpoint/checkpoint",
+    "checkpoint/model.ckpt-300",
+    "checkpoint/model.ckpt-300.meta",
+    "checkpoint/model.ckpt-300.index",
+    "checkpoint/model.ckpt-300.data-00000-of-00001",
+    "frozen.pb",
+    "saved_model",
+    "saved_model/saved_model.pb",
 ]
 
 
@@ -61,7 +68,9 @@ def test_h5_whose_lambda_is_not_needed(models, monkeypatch, options):
     check(load_encoder("encoder.h5", **options), models / "keras_vae")
 
 
-@pytest.mark.parametrize("path", ["mlp_vae/checkpoint", "mlp_vae/frozen.pb", "mlp_vae/saved_model", "keras_vae/encoder.h5"])
+@pytest.mark.parametrize(
+    "path", ["mlp_vae/checkpoint", "mlp_vae/frozen.pb", "mlp_vae/saved_model", "keras_vae/encoder.h5"]
+)
 def test_several_outputs_are_listed(models, path):
     with pytest.raises(GraphrtError, match="output=") as raised:
         load_encoder(models / path)
@@ -69,13 +78,31 @@ def test_several_outputs_are_listed(models, path):
     assert "gradients" not in str(raised.value)
 
 
-@pytest.mark.parametrize("path", [
-    "old_single_file", "old_single_file/model", "old_sharded", "old_sharded/model-00000-of-00001", "lstm_loop/model",
-    "lstm_loop/frozen.pb", "resource_loop_with_switch", "fixed_batch/model", "fixed_batch/frozen.pb",
-    "batch_size_in_zero_state", "no_batch_axis", "scaled_by_batch_maximum", "uint8_input", "float64_input",
-    "switch_named_for_testing", "renamed_and_partitioned", "fed_by_dataset", "keras_recurrent", "keras_nested_vae",
-    "keras_lambda_changes_shape",
-])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "old_single_file",
+        "old_single_file/model",
+        "old_sharded",
+        "old_sharded/model-00000-of-00001",
+        "lstm_loop/model",
+        "lstm_loop/frozen.pb",
+        "resource_loop_with_switch",
+        "fixed_batch/model",
+        "fixed_batch/frozen.pb",
+        "batch_size_in_zero_state",
+        "no_batch_axis",
+        "scaled_by_batch_maximum",
+        "uint8_input",
+        "float64_input",
+        "switch_named_for_testing",
+        "renamed_and_partitioned",
+        "fed_by_dataset",
+        "keras_recurrent",
+        "keras_nested_vae",
+        "keras_lambda_changes_shape",
+    ],
+)
 def test_awkward_graphs(models, path):
     check(load_encoder(models / "awkward" / path, output="latent"), models / "awkward" / path.partition("/")[0])
 
@@ -109,11 +136,14 @@ def test_an_inner_tensor_as_the_input(models, mlp_expected):
     assert_allclose(back.batch(front.batch(mlp_expected["inputs"])), mlp_expected["mean"], atol=1e-5)
 
 
-@pytest.mark.parametrize("encode", [
-    lambda text: text.encode(),
-    lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
-    lambda text: text.encode("utf-16"),
-])
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda text: text.encode(),
+        lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
+        lambda text: text.encode("utf-16"),
+    ],
+)
 def test_text_files_as_editors_leave_them(models, tmp_path, encode):
     folder = tmp_path / "my runs [1]" / "café"
     shutil.copytree(models / "mlp_vae/checkpoint", folder)

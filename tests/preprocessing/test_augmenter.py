@@ -19,17 +19,31 @@ def distinct(images):
 
 
 @pytest.mark.parametrize("channels", [1, 5])
-@pytest.mark.parametrize(("options", "shape", "variants"), [
-    ({"flips": "horizontal"}, (2, 3), lambda x: [x, x[:, ::-1]]),
-    ({"flips": ["vertical"]}, (2, 3), lambda x: [x, x[::-1]]),
-    ({"flips": True}, (2, 3), lambda x: [x[::a, ::b] for a in (1, -1) for b in (1, -1)]),
-    ({"quarter_turns": True}, (3, 3), lambda x: [np.rot90(x, k) for k in range(4)]),
-    ({"quarter_turns": True, "flips": True}, (3, 3), lambda x: [np.rot90(y, k) for y in (x, x[::-1]) for k in range(4)]),
-    ({"crop": (2, 2)}, (3, 4), lambda x: [x[a:a + 2, b:b + 2] for a in range(2) for b in range(3)]),
-    ({"flips": True, "dimensions": 3}, (2, 3, 4), lambda x: [x[::a, ::b, ::c] for a in (1, -1) for b in (1, -1) for c in (1, -1)]),
-    ({"quarter_turns": True, "crop": (1, 2, 2), "dimensions": 3}, (2, 2, 2),
-     lambda x: [np.rot90(x[a:a + 1], k, (1, 2)) for a in range(2) for k in range(4)]),
-])
+@pytest.mark.parametrize(
+    ("options", "shape", "variants"),
+    [
+        ({"flips": "horizontal"}, (2, 3), lambda x: [x, x[:, ::-1]]),
+        ({"flips": ["vertical"]}, (2, 3), lambda x: [x, x[::-1]]),
+        ({"flips": True}, (2, 3), lambda x: [x[::a, ::b] for a in (1, -1) for b in (1, -1)]),
+        ({"quarter_turns": True}, (3, 3), lambda x: [np.rot90(x, k) for k in range(4)]),
+        (
+            {"quarter_turns": True, "flips": True},
+            (3, 3),
+            lambda x: [np.rot90(y, k) for y in (x, x[::-1]) for k in range(4)],
+        ),
+        ({"crop": (2, 2)}, (3, 4), lambda x: [x[a : a + 2, b : b + 2] for a in range(2) for b in range(3)]),
+        (
+            {"flips": True, "dimensions": 3},
+            (2, 3, 4),
+            lambda x: [x[::a, ::b, ::c] for a in (1, -1) for b in (1, -1) for c in (1, -1)],
+        ),
+        (
+            {"quarter_turns": True, "crop": (1, 2, 2), "dimensions": 3},
+            (2, 2, 2),
+            lambda x: [np.rot90(x[a : a + 1], k, (1, 2)) for a in range(2) for k in range(4)],
+        ),
+    ],
+)
 def test_geometry_gives_exactly_these_variants_evenly(options, shape, variants, channels):
     images = numbered(800, *shape, channels, dtype=np.uint8)
     found, masks = Augmenter(**options, seed=0)(images, images[..., 0].astype(np.int64))
@@ -45,7 +59,9 @@ def test_values_follow_their_distributions_and_leave_the_mask_alone():
     found, masks = Augmenter(brightness=10, contrast=(0.5, 2), seed=0)(images, images > 9)
     shift = found.mean((1, 2)) - images.mean((1, 2))
     factor = found.std((1, 2)) / images.std((1, 2))
-    assert_allclose([*np.quantile(shift, [0, 0.5, 1]) / 10, *np.quantile(factor, [0, 0.5, 1])], [-1, 0, 1, 0.5, 1.25, 2], atol=0.08)
+    assert_allclose(
+        [*np.quantile(shift, [0, 0.5, 1]) / 10, *np.quantile(factor, [0, 0.5, 1])], [-1, 0, 1, 0.5, 1.25, 2], atol=0.08
+    )
     assert_allclose(shift[:, 0], shift[:, 1])
     assert abs(np.corrcoef(shift[:, 0], factor[:, 0])[0, 1]) < 0.1 and found.dtype == np.float64
     assert_array_equal(masks, images > 9)
@@ -90,11 +106,18 @@ def test_in_the_users_graph_and_in_tf_data():
     assert tf.is_tensor(Augmenter(flips=True)(tf.constant(images)))
 
 
-@pytest.mark.parametrize(("options", "arguments", "message"), [
-    ({"flips": "depth"}, [], "flips"), ({"contrast": 0.5}, [], "contrast"), ({"brightness": -1}, [], "brightness"),
-    ({}, [np.zeros((4, 4, 1))], r"one\(\)"), ({"crop": (9, 9)}, [np.zeros((1, 4, 4, 1))], "at most"),
-    ({"quarter_turns": True}, [np.zeros((1, 4, 5, 1))], "equal"), ({}, [np.zeros((1, 4, 4, 1)), np.zeros((1, 4, 3))], "masks"),
-])
+@pytest.mark.parametrize(
+    ("options", "arguments", "message"),
+    [
+        ({"flips": "depth"}, [], "flips"),
+        ({"contrast": 0.5}, [], "contrast"),
+        ({"brightness": -1}, [], "brightness"),
+        ({}, [np.zeros((4, 4, 1))], r"one\(\)"),
+        ({"crop": (9, 9)}, [np.zeros((1, 4, 4, 1))], "at most"),
+        ({"quarter_turns": True}, [np.zeros((1, 4, 5, 1))], "equal"),
+        ({}, [np.zeros((1, 4, 4, 1)), np.zeros((1, 4, 3))], "masks"),
+    ],
+)
 def test_bad_input(options, arguments, message):
     with pytest.raises(GraphrtError, match=message):
         Augmenter(**options)(*arguments)

@@ -23,7 +23,12 @@ def image(shape, dtype=np.uint8):
 
 
 def tf1_resize(picture, size):
-    return tf.image.resize_images(np.atleast_3d(picture), size).numpy().astype(np.float32).reshape(size + picture.shape[2:])
+    return (
+        tf.image.resize_images(np.atleast_3d(picture), size)
+        .numpy()
+        .astype(np.float32)
+        .reshape(size + picture.shape[2:])
+    )
 
 
 RESIZES = {
@@ -38,13 +43,19 @@ def assert_as_library(found, expected):
     """OpenCV computes integer images in fixed point, which can differ by one level."""
     expected = expected.reshape(found.shape)
     assert found.dtype == (expected.dtype if expected.dtype.kind == "u" else np.float32)
-    assert_allclose(found.astype(float), expected, rtol=0, atol=1 if found.dtype.kind == "u" else 1e-5 * max(1, expected.max()))
+    assert_allclose(
+        found.astype(float), expected, rtol=0, atol=1 if found.dtype.kind == "u" else 1e-5 * max(1, expected.max())
+    )
 
 
 @pytest.mark.parametrize("method", RESIZES)
 @settings(max_examples=25, derandomize=True, deadline=None, database=None)
-@given(st.tuples(st.integers(5, 90), st.integers(2, 400)), st.tuples(st.integers(1, 90), st.integers(1, 130)),
-       st.sampled_from([(), (1,), (3,), (4,)]), st.sampled_from([np.uint8, np.uint16, np.float32]))
+@given(
+    st.tuples(st.integers(5, 90), st.integers(2, 400)),
+    st.tuples(st.integers(1, 90), st.integers(1, 130)),
+    st.sampled_from([(), (1,), (3,), (4,)]),
+    st.sampled_from([np.uint8, np.uint16, np.float32]),
+)
 def test_resize_equals_the_library(method, size, new_size, channels, dtype):
     picture = image(size + channels, dtype)
     assert_as_library(Preprocessor([Resize(*new_size, method)])(picture), RESIZES[method](picture, new_size))
@@ -61,8 +72,16 @@ def test_grey_equals_the_library(shape, dtype):
 
 
 def test_layout_and_value_steps_with_exact_bounds():
-    steps = [Crop(top=1, right=2), Channels((2, 1, 0)), Scale(0, 1), Normalize((0.1, 0.2, 0.3), (1, 2, 4)),
-             Channels(axis="first"), Apply(lambda batch: batch * 2), Cast("float64"), Flatten()]
+    steps = [
+        Crop(top=1, right=2),
+        Channels((2, 1, 0)),
+        Scale(0, 1),
+        Normalize((0.1, 0.2, 0.3), (1, 2, 4)),
+        Channels(axis="first"),
+        Apply(lambda batch: batch * 2),
+        Cast("float64"),
+        Flatten(),
+    ]
     pictures = image((300, 60, 70, 3))
     expected = ((pictures[:, 1:, :-2, ::-1] / 255 - [0.1, 0.2, 0.3]) / [1, 2, 4]).transpose(0, 3, 1, 2) * 2
     preprocessor = pickle.loads(pickle.dumps(Preprocessor(steps, Spec((60, 70, 3), "uint8"))))
@@ -72,22 +91,25 @@ def test_layout_and_value_steps_with_exact_bounds():
     assert_array_equal(back(pictures[0]), pictures[0])
 
 
-@pytest.mark.parametrize(("steps", "message"), [
-    ([Grey("skimage"), Resize(8, 8, "skimage"), Normalize(127.5, 127.5)], "already give 0 to 1"),
-    ([Scale(0, 1), Scale(-1, 1, source=(0, 255))], "sliver"),
-    ([Normalize(0.45, 0.22)], r"Scale\(0, 1\)"),
-    ([Scale(0, 1), Cast("uint8")], r"Scale\(0, 255\)"),
-    ([Scale(0, 1000), Cast("uint8")], "can hold"),
-    ([lambda batch: tf.cast(batch, tf.float32), Scale()], "source="),
-    ([Grey(), Grey()], "RGB"),
-    ([Crop(top=10, bottom=10)], "margins"),
-    ([Channels(axis="first"), Resize(4, 4, "tf1")], "channels last"),
-    ([Channels((3,))], "numbered from 0"),
-    ([Normalize((1, 2))], "per channel"),
-    ([lambda batch: 1], "batch tensor"),
-    ([lambda batch: tf.cast(batch, tf.float32) * tf.Variable(1.0)], "state"),
-    ([Grey], "list of steps"),
-])
+@pytest.mark.parametrize(
+    ("steps", "message"),
+    [
+        ([Grey("skimage"), Resize(8, 8, "skimage"), Normalize(127.5, 127.5)], "already give 0 to 1"),
+        ([Scale(0, 1), Scale(-1, 1, source=(0, 255))], "sliver"),
+        ([Normalize(0.45, 0.22)], r"Scale\(0, 1\)"),
+        ([Scale(0, 1), Cast("uint8")], r"Scale\(0, 255\)"),
+        ([Scale(0, 1000), Cast("uint8")], "can hold"),
+        ([lambda batch: tf.cast(batch, tf.float32), Scale()], "source="),
+        ([Grey(), Grey()], "RGB"),
+        ([Crop(top=10, bottom=10)], "margins"),
+        ([Channels(axis="first"), Resize(4, 4, "tf1")], "channels last"),
+        ([Channels((3,))], "numbered from 0"),
+        ([Normalize((1, 2))], "per channel"),
+        ([lambda batch: 1], "batch tensor"),
+        ([lambda batch: tf.cast(batch, tf.float32) * tf.Variable(1.0)], "state"),
+        ([Grey], "list of steps"),
+    ],
+)
 def test_mistakes_are_caught_before_any_data(steps, message):
     with pytest.raises(GraphrtError, match=message):
         Preprocessor(steps, Box(0, 255, (20, 20, 3), np.uint8))
@@ -124,5 +146,7 @@ def test_in_one_graph_with_the_encoder(models, tmp_path):
 @pytest.mark.parametrize("case", ["fixed_batch", "no_batch_axis"])
 def test_in_front_of_odd_batch_layouts(models, case):
     expected = np.load(models / "awkward" / case / "expected.npz")
-    encoder = load_encoder(models / "awkward" / case / "model", output="latent", preprocess=[Normalize(1, 2), Flatten()])
+    encoder = load_encoder(
+        models / "awkward" / case / "model", output="latent", preprocess=[Normalize(1, 2), Flatten()]
+    )
     assert_allclose(encoder.batch(expected["inputs"][:2].reshape(2, 2, 2) * 2 + 1), expected["latents"][:2], atol=1e-5)

@@ -21,8 +21,11 @@ def dqn(state, goal):
     loss = tf.losses.mean_squared_error(goal, online)
     step = tf.train.AdamOptimizer(0.1).minimize(loss, tf.train.create_global_step())
     pairs = zip(tf.trainable_variables("target"), tf.trainable_variables("online"), strict=True)
-    return {"predict": {"online": online, "target": target}, "train": [loss, step],
-            "sync": tf.group([tf.assign(to, source) for to, source in pairs])}
+    return {
+        "predict": {"online": online, "target": target},
+        "train": [loss, step],
+        "sync": tf.group([tf.assign(to, source) for to, source in pairs]),
+    }
 
 
 def make(**options):
@@ -93,7 +96,10 @@ def test_a_missing_gpu_is_an_error():
 def test_an_accidental_op_names_the_line():
     kept = []
     graph = Runtime({"x": (2,)}, lambda x: kept.append(x) or x).graph
-    with pytest.raises(GraphGrowthError, match=r"(?s)test_runtime.py:\d+.*kept\[0\] \* 2.*build function"), graph.as_default():
+    with (
+        pytest.raises(GraphGrowthError, match=r"(?s)test_runtime.py:\d+.*kept\[0\] \* 2.*build function"),
+        graph.as_default(),
+    ):
         kept[0] * 2
 
 
@@ -105,7 +111,7 @@ def test_arrays_never_share_memory_with_the_session(use_resource):
 
     runtime = Runtime({"x": (64,)}, build)
     buffer = np.ones(80, np.float32)
-    given = buffer[-buffer.ctypes.data % 64 // 4:][:64]
+    given = buffer[-buffer.ctypes.data % 64 // 4 :][:64]
     for write in (lambda: runtime.set_weights([given]), lambda: runtime.run("put", given)):
         given[:] = 1
         write()

@@ -12,9 +12,18 @@ EXAMPLES = Path(__file__).parents[2] / "legacy_examples"
 
 def test_the_leaking_wrapper_and_its_graphrt_version_agree(models, tmp_path):
     (tmp_path / "both.py").write_text(
-        "import runpy\n" + "".join(f"runpy.run_path({str(EXAMPLES / name)!r})\n"
-                                   for name in ("leaking_wrapper.py", "latent_wrapper.py")))
-    command = [sys.executable, "-m", "graphrt", "run", tmp_path / "both.py", models / "mlp_vae/checkpoint/model.ckpt-300", "15"]
+        "import runpy\n"
+        + "".join(f"runpy.run_path({str(EXAMPLES / name)!r})\n" for name in ("leaking_wrapper.py", "latent_wrapper.py"))
+    )
+    command = [
+        sys.executable,
+        "-m",
+        "graphrt",
+        "run",
+        tmp_path / "both.py",
+        models / "mlp_vae/checkpoint/model.ckpt-300",
+        "15",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr
     rows = np.array([[float(line.split()[column]) for column in (5, 7, 8)] for line in done.stdout.splitlines()])
@@ -42,10 +51,16 @@ def test_pixel_examples(monkeypatch, capsys, tmp_path):
 def test_ray_example(tmp_path):
     # Without this file Ray asks the clouds' metadata addresses where it is, even with usage reporting off.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
-    environment = {**os.environ, "HOME": str(tmp_path), "RAY_USAGE_STATS_ENABLED": "0", "RAY_ADDRESS": "local",
-                   "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}  # The last keeps Ray on the loopback address.
-    done = subprocess.run([sys.executable, EXAMPLES / "ray_rollouts.py"], capture_output=True, text=True, timeout=500,
-                          env=environment)
+    environment = {
+        **os.environ,
+        "HOME": str(tmp_path),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ADDRESS": "local",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }  # The last keeps Ray on the loopback address.
+    done = subprocess.run(
+        [sys.executable, EXAMPLES / "ray_rollouts.py"], capture_output=True, text=True, timeout=500, env=environment
+    )
     assert done.returncode == 0, done.stderr
     rows = re.findall(r"^(version \d|data set): (\d+) observations, largest error (\S+)", done.stdout, re.MULTILINE)
     assert [row[0] for row in rows] == ["version 0", "version 1", "version 1", "data set"]

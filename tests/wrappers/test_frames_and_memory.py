@@ -14,6 +14,7 @@ from graphrt.preprocessing import Grey, Normalize, Preprocessor, Resize, Scale
 
 def counter(library, length=6, ending="terminated"):
     """Observes its step count, in one reused buffer."""
+
     class Counter(library.Env):
         observation_space, action_space = library.spaces.Box(0, 99, (1,)), library.spaces.Discrete(3)
 
@@ -31,14 +32,19 @@ def counter(library, length=6, ending="terminated"):
     return Counter()
 
 
-@pytest.mark.parametrize(("library", "ending"), [(gym, "old"), (gym, "truncated"), (gymnasium, "terminated"), (gymnasium, "truncated")])
+@pytest.mark.parametrize(
+    ("library", "ending"), [(gym, "old"), (gym, "truncated"), (gymnasium, "terminated"), (gymnasium, "truncated")]
+)
 @pytest.mark.parametrize(("noop", "taken"), [(None, [2, 2, 2, 2, 1, 1]), (0, [2, 0, 0, 0, 1, 0])])
 def test_skip_and_stack(library, ending, noop, taken):
     env = stack_frames(counter(library, ending=ending), 4, skip=4, noop=noop)
     first = env.reset()
     assert (first if ending == "old" else first[0]).tolist() == [[0, 0, 0, 0]]
     steps = [env.step(2), env.step(1)]
-    assert [(step[0].tolist(), step[1], any(step[2:-1])) for step in steps] == [([[1, 2, 3, 4]], 10, False), ([[5, 6, 6, 6]], 11, True)]
+    assert [(step[0].tolist(), step[1], any(step[2:-1])) for step in steps] == [
+        ([[1, 2, 3, 4]], 10, False),
+        ([[5, 6, 6, 6]], 11, True),
+    ]
     assert env.unwrapped.taken == taken and env.observation_space.contains(steps[0][0])
 
 
@@ -77,7 +83,10 @@ def test_stacked_latents_actions_and_info():
     for _ in range(2):
         observations = [env.reset()[0], env.step(2)[0], env.step(0)[0]]
         assert [obs.tolist() for obs in observations] == [
-            [0, 1, 1, 0, 0, 0, 0, 0, 0, 0], [1, 1, 11, 0, 0, 0, 0, 0, 1, 8], [2, 11, 21, 0, 0, 1, 1, 0, 0, 7]]
+            [0, 1, 1, 0, 0, 0, 0, 0, 0, 0],
+            [1, 1, 11, 0, 0, 0, 0, 0, 1, 8],
+            [2, 11, 21, 0, 0, 1, 1, 0, 0, 7],
+        ]
     assert all(map(env.observation_space.contains, observations))
     for key, message in [("score", "has only"), ("name", "one number")]:
         env = wrap(counter(gymnasium), tenfold, info=key)

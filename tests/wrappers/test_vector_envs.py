@@ -1,4 +1,5 @@
 """Wrapping a vector env gives what a vector of wrapped envs gives."""
+
 import gym
 import gymnasium
 import numpy as np
@@ -40,10 +41,15 @@ def assert_close(found, expected):
 def test_equals_wrapping_each_env(request, name, options, resets):
     encoder, library = request.getfixturevalue(name), gym if resets == "gym" else gymnasium
     arguments = {} if resets == "gym" else {"autoreset_mode": resets}
-    whole = wrap(library.vector.SyncVectorEnv([lambda: cartpole(library)] * 3, copy=False, **arguments), encoder, **options)
+    whole = wrap(
+        library.vector.SyncVectorEnv([lambda: cartpole(library)] * 3, copy=False, **arguments), encoder, **options
+    )
     each = library.vector.SyncVectorEnv([lambda: wrap(cartpole(library), encoder, **options)] * 3, **arguments)
     assert isinstance(whole, library.vector.VectorEnv)
-    assert (whole.observation_space, whole.single_observation_space) == (each.observation_space, each.single_observation_space)
+    assert (whole.observation_space, whole.single_observation_space) == (
+        each.observation_space,
+        each.single_observation_space,
+    )
     found, expected, ends = [whole.reset(seed=5)], [each.reset(seed=5)], 0
     for actions in np.random.default_rng(0).random((40, 3)) < [0, 0.5, 0.8]:
         found.append(whole.step(actions.astype(int)))
@@ -60,7 +66,9 @@ def test_equals_wrapping_each_env(request, name, options, resets):
 
 def test_one_call_for_the_whole_batch(mlp, monkeypatch):
     envs, shapes, run = wrap(gymnasium.make_vec("CartPole-v1", 16), mlp), [], SessionEngine.run
-    monkeypatch.setattr(SessionEngine, "run", lambda engine, value, noise: shapes.append(value.shape) or run(engine, value, noise))
+    monkeypatch.setattr(
+        SessionEngine, "run", lambda engine, value, noise: shapes.append(value.shape) or run(engine, value, noise)
+    )
     envs.reset(seed=0)
     assert envs.step(envs.action_space.sample())[0].shape == (16, 6) and shapes == [(16, 4)] * 2
 
@@ -73,7 +81,8 @@ def test_tuple_observations():
 
 
 def test_stable_baselines_vec_env_and_old_gym(run_python, models):
-    run_python("""
+    run_python(
+        """
         import sys
         import graphrt
         graphrt.enable_legacy()
@@ -92,12 +101,14 @@ def test_stable_baselines_vec_env_and_old_gym(run_python, models):
             for _ in range(30):
                 found, expected = whole.step([0, 1]), each.step([0, 1])
                 ends += expected[2].sum()
-                for ours, theirs in zip(found[3], expected[3]):
-                    np.testing.assert_allclose(ours.get("terminal_observation", 0), theirs.get("terminal_observation", 0), atol=1e-5)
+                for infos in zip(found[3], expected[3]):
+                    np.testing.assert_allclose(*(info.get("terminal_observation", 0) for info in infos), atol=1e-5)
                 if vector is DummyVecEnv or not ends:  # gym 0.15 drops the last observation, which takes a draw.
                     np.testing.assert_allclose(found[0], expected[0], atol=1e-5)
             assert ends > 2
         envs = graphrt.wrap(DummyVecEnv([make] * 2), encoder)
         assert isinstance(envs, VecEnv)
         assert PPO2("MlpPolicy", envs, n_steps=16).learn(64).observation_space.shape == (6,)
-    """, models / "mlp_vae/frozen.pb")
+    """,
+        models / "mlp_vae/frozen.pb",
+    )

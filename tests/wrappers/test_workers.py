@@ -1,4 +1,5 @@
 """A conv encoder in worker processes, after the parent has used TensorFlow."""
+
 import os
 
 PROGRAM = """
@@ -33,7 +34,11 @@ def run(run_python, models, imports, body):
 
 
 def test_fork_spawn_and_forkserver(run_python, models):
-    run(run_python, models, "import graphrt", """
+    run(
+        run_python,
+        models,
+        "import graphrt",
+        """
         session, lite = (graphrt.load_encoder(sys.argv[1], engine=engine) for engine in ("session", "litert"))
         session.batch(np.zeros((64, 64, 64, 3))), lite.batch(np.zeros((64, 64, 64, 3)))
         expected = session(Frames().reset(seed=0)[0])
@@ -45,17 +50,24 @@ def test_fork_spawn_and_forkserver(run_python, models):
             env.unwrapped.has_tensorflow = "tensorflow" in sys.modules
             return env
 
-        for context, encoders in [("fork", [session, lite, None]), ("spawn", [session, lite]), ("forkserver", [session, lite])]:
-            envs = gymnasium.vector.AsyncVectorEnv([functools.partial(make, each) for each in encoders], context=context)
+        for context in ("fork", "spawn", "forkserver"):
+            encoders = [session, lite, None] if context == "fork" else [session, lite]
+            makers = [functools.partial(make, each) for each in encoders]
+            envs = gymnasium.vector.AsyncVectorEnv(makers, context=context)
             np.testing.assert_allclose(envs.reset(seed=[0] * len(encoders))[0], [expected] * len(encoders), atol=1e-4)
             assert context == "fork" or list(envs.get_attr("has_tensorflow")) == [True, False]
             envs.close()
         np.testing.assert_array_equal(session(Frames().reset(seed=0)[0]), expected)
-    """)
+    """,
+    )
 
 
 def test_graphrt_imported_too_late_gives_an_error_not_a_hang(run_python, models):
-    output = run(run_python, models, "", """
+    output = run(
+        run_python,
+        models,
+        "",
+        """
         import multiprocessing
         encoder = graphrt.load_encoder(sys.argv[1])
         runtime = graphrt.Runtime({"x": (1,)}, lambda x: x)
@@ -72,7 +84,8 @@ def test_graphrt_imported_too_late_gives_an_error_not_a_hang(run_python, models)
         process.join(90)
         process.kill()
         assert process.exitcode == 0
-    """)
+    """,
+    )
     first, second = output.splitlines()
     assert "forked child" in first
     assert "`import graphrt` before" in second or (os.cpu_count() == 1 and second == "ran 64")

@@ -133,11 +133,16 @@ def test_dict_and_tuple(library):
     assert observed(wrap(env, doubler((3,)), latent_key="code"))["code"].tolist() == [10, 12, 14]
     assert observed(wrap(env, doubler((5,)), "replace", key=("z", 1))).tolist() == [0, 2, 0, 0, 0]
     assert observed(wrap(env, doubler((4,)), "replace", key="z")).tolist() == [10, 12, 14, 2]
-    for options, message in [({}, "one of: 'a', 'b'"), ({"key": "c"}, "keys are: 'a', 'b', 'z'"),
-                             ({"key": "a", "latent_key": "b"}, "latent_key=")]:
+    for options, message in [
+        ({}, "one of: 'a', 'b'"),
+        ({"key": "c"}, "keys are: 'a', 'b', 'z'"),
+        ({"key": "a", "latent_key": "b"}, "latent_key="),
+    ]:
         with pytest.raises(GraphrtError, match=message):
             wrap(env, doubler((2,)), **options)
-    hand = observed(wrap(env_of(library, spaces.Tuple([spaces.Discrete(32), spaces.Discrete(11)]), (20, 3)), doubler((2,))))
+    hand = observed(
+        wrap(env_of(library, spaces.Tuple([spaces.Discrete(32), spaces.Discrete(11)]), (20, 3)), doubler((2,)))
+    )
     assert hand[:2] == (20, 3) and hand[2].tolist() == [40, 6]
 
 
@@ -156,7 +161,7 @@ def test_mismatches_fail_at_wrap(mlp):
 
 def test_observations_are_safe_to_keep():
     buffer = np.zeros(18, np.float32)
-    obs = buffer[-buffer.ctypes.data % 64 // 4:][:2]
+    obs = buffer[-buffer.ctypes.data % 64 // 4 :][:2]
     env = wrap(env_of(gym, gym.spaces.Box(0, 9, (2,)), obs), load_encoder(tf.identity, input_shape=(2,)), "replace")
     kept = env.reset()[0]
     obs[:] = 1

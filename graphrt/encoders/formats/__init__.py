@@ -31,8 +31,9 @@ def read(source: Any, request: Request) -> Source:
         return live_session.read(source, request)
     if callable(source):
         return build_function.read(source, request)
-    raise InputError("Expected a path, a Keras model, a Session, a tensor or a build function, "
-                     f"found {type(source).__name__}.")
+    raise InputError(
+        f"Expected a path, a Keras model, a Session, a tensor or a build function, found {type(source).__name__}."
+    )
 
 
 def _read_path(path: Path, request: Request) -> Source:
@@ -56,13 +57,17 @@ def _read_path(path: Path, request: Request) -> Source:
         return graph_file.read(path, request)
     if not path.is_dir():
         beside = sorted(file.name for file in path.parent.iterdir())[:15] if path.parent.is_dir() else []
-        raise ModelError(f"There is no file, folder or checkpoint at {path}. "
-                         + (f"Its folder holds: {', '.join(beside)}." if beside else "Check the path."))
+        raise ModelError(
+            f"There is no file, folder or checkpoint at {path}. "
+            + (f"Its folder holds: {', '.join(beside)}." if beside else "Check the path.")
+        )
     models = [entry for entry in sorted(path.iterdir()) if _looks_like_a_model(entry)]
     if len(models) == 1:
         return _read_path(models[0], request)
-    raise ModelError(f"Expected one model in the folder {path}, found {', '.join(m.name for m in models) or 'none'}. "
-                     "Pass the path of a checkpoint, a SavedModel folder, or a .pb, .pbtxt, .h5 or .keras file.")
+    raise ModelError(
+        f"Expected one model in the folder {path}, found {', '.join(m.name for m in models) or 'none'}. "
+        "Pass the path of a checkpoint, a SavedModel folder, or a .pb, .pbtxt, .h5 or .keras file."
+    )
 
 
 def _looks_like_a_model(entry: Path) -> bool:

@@ -26,14 +26,18 @@ def read(build: Callable[..., Any], request: Request) -> Source:
 
     def values(names: list[str]) -> Mapping[str, Any]:
         if request.weights is None:
-            raise ModelError(f"The build function made variables ({names[0]}, ...), and graphrt never runs an encoder "
-                             "on initial weights. Pass weights= a checkpoint or a list of arrays.")
+            raise ModelError(
+                f"The build function made variables ({names[0]}, ...), and graphrt never runs an encoder "
+                "on initial weights. Pass weights= a checkpoint or a list of arrays."
+            )
         return match_weights(graph, request.weights, names)
 
     source = Source(graph_nodes(graph), values, inputs={"observation": observation.name})
     _name_results(result, source)
     if not source.outputs:
-        raise ModelError(f"Expected the build function to return a tensor, or a tuple or dict of them; found {result!r}.")
+        raise ModelError(
+            f"Expected the build function to return a tensor, or a tuple or dict of them; found {result!r}."
+        )
     return source
 
 

@@ -19,8 +19,10 @@ def read(path: Path, request: Request) -> Source:
     nodes = Nodes(protos.parse(path, tf.compat.v1.GraphDef, "node", "a TensorFlow graph"))
 
     def no_weights(names: list[str]) -> NoReturn:
-        raise ModelError(f"{path} isn't frozen: it has no value for the variable {names[0]}. "
-                         "Pass weights= the checkpoint that goes with it.")
+        raise ModelError(
+            f"{path} isn't frozen: it has no value for the variable {names[0]}. "
+            "Pass weights= the checkpoint that goes with it."
+        )
 
     if request.weights is None:
         return Source(nodes, no_weights, outputs={"latent": SAVED_OUTPUT} if SAVED_OUTPUT in nodes else {})

@@ -13,8 +13,10 @@ from graphrt.errors import InputError, ModelError
 Config = dict[str, Any]
 _MODELS = ("Model", "Functional", "Sequential")
 _STAND_IN = "GraphrtStandIn"
-_TRUSTED_MODULE = re.compile(r"(tf_)?keras(\.src)?(\.(legacy\.)?(layers|models|engine|initializers|regularizers|"
-                             r"constraints|activations|ops|dtype_policies|mixed_precision|backend\.\w+\.nn)(\.\w+)*)?")
+_TRUSTED_MODULE = re.compile(
+    r"(tf_)?keras(\.src)?(\.(legacy\.)?(layers|models|engine|initializers|regularizers|"
+    r"constraints|activations|ops|dtype_policies|mixed_precision|backend\.\w+\.nn)(\.\w+)*)?"
+)
 _READS_FILES_OR_PICKLES = {"TFSMLayer", "TorchModuleWrapper", "JaxLayer", "FlaxLayer"}
 _OP_LAYERS = ("TFOpLambda", "SlicingOpLambda")
 
@@ -34,8 +36,10 @@ class SafeConfig:
         self.reasons: dict[str, str] = {}  # Why each gap is there, by layer name.
         config.pop("compile_config", None)
         if config.get("class_name") not in _MODELS and not self._supplied(config):
-            raise ModelError(f"The model is a {config.get('class_name')}, a class whose code isn't in the file. "
-                             f"Pass custom_objects={{{config.get('class_name')!r}: the class}}.")
+            raise ModelError(
+                f"The model is a {config.get('class_name')}, a class whose code isn't in the file. "
+                f"Pass custom_objects={{{config.get('class_name')!r}: the class}}."
+            )
         self._clean(config)
         self.config = config
         self.custom_objects = {**self._known, _STAND_IN: self._stand_in_class()}
@@ -59,8 +63,10 @@ class SafeConfig:
         if kind == "Lambda":
             self._replace_lambda(entry)
         elif kind == "__lambda__" or kind in _READS_FILES_OR_PICKLES:
-            raise ModelError(f"The model holds a {kind}, which would run code from the file. If you trust it, load "
-                             "it with Keras yourself and pass the model to load_encoder().")
+            raise ModelError(
+                f"The model holds a {kind}, which would run code from the file. If you trust it, load "
+                "it with Keras yourself and pass the model to load_encoder()."
+            )
         elif self._supplied(entry) or (kind == "function" and isinstance(config, str) and config in self._known):
             entry["module"] = None  # Keras would import it.
         elif kind in _OP_LAYERS:
@@ -69,8 +75,10 @@ class SafeConfig:
             self._leave_gap(entry, f"is a {kind}, a class whose code isn't in the file", f"{kind!r}: the class")
         elif not _trusted(entry):
             name = config if kind == "function" else kind
-            raise ModelError(f"The model needs {name} from the module {entry['module']}, and loading imports nothing "
-                             f"that a file names. Pass custom_objects={{{name!r}: ...}}.")
+            raise ModelError(
+                f"The model needs {name} from the module {entry['module']}, and loading imports nothing "
+                f"that a file names. Pass custom_objects={{{name!r}: ...}}."
+            )
         if kind == "GRU" and isinstance(config, dict):
             config.setdefault("reset_after", False)  # Files from before the option; its default has changed since.
 
@@ -97,8 +105,10 @@ class SafeConfig:
 
     def _leave_gap(self, entry: Config, problem: str, fix: str) -> None:
         name = entry["config"]["name"]
-        self.reasons[name] = (f"The output needs the layer {name!r}, which {problem}. "
-                              f"Choose an output before it, or pass custom_objects={{{fix}}}.")
+        self.reasons[name] = (
+            f"The output needs the layer {name!r}, which {problem}. "
+            f"Choose an output before it, or pass custom_objects={{{fix}}}."
+        )
         _make_stand_in(entry)
 
     def _stand_in_class(self) -> type:
@@ -146,8 +156,10 @@ def _require_tensor_function(symbol: str) -> None:
         function = getattr(function, part, None)
     on_tensors = hasattr(function, "_tf_fallback_dispatchers") or symbol.startswith("__operators__.")
     if not on_tensors or re.search(r"py_func|numpy_function|(^|\.)(io|raw_ops|print|Print|summary)\b|_file", symbol):
-        raise ModelError(f"The model would call tf.{symbol}, which isn't a plain tensor operation. If you trust the "
-                         "file, load it with Keras yourself and pass the model to load_encoder().")
+        raise ModelError(
+            f"The model would call tf.{symbol}, which isn't a plain tensor operation. If you trust the "
+            "file, load it with Keras yourself and pass the model to load_encoder()."
+        )
 
 
 def cut_after_gaps(model: Config, reasons: dict[str, str]) -> None:
@@ -169,6 +181,7 @@ def cut_after_gaps(model: Config, reasons: dict[str, str]) -> None:
 
 def _is_read_by_index(model: Config, name: str) -> bool:
     """Whether something takes this layer's second or later result, which a stand-in doesn't have."""
+
     def references(value: Any) -> Iterator[list[Any]]:
         if isinstance(value, list) and len(value) >= 3 and value[0] == name:
             yield value

@@ -34,12 +34,15 @@ def read(path: Path, request: Request) -> Source:
         config = json.loads(decode_text(path.read_bytes()))
         return _read_keras_2(config, None, request)
     if path.suffix.lower() == ".keras" and not h5py.is_hdf5(path):
-        raise ModelError(f"Expected a zip archive in {path}, found one that is cut short or of another kind. "
-                         "Copy it again.")
+        raise ModelError(
+            f"Expected a zip archive in {path}, found one that is cut short or of another kind. Copy it again."
+        )
     with keras_weights.open_h5(path) as file:
         if "model_config" not in file.attrs:
-            raise ModelError(f"Expected a whole model in {path}, found only weights. Pass the model (a Keras model, "
-                             "its .h5 or its .json) as the source, with weights= this file.")
+            raise ModelError(
+                f"Expected a whole model in {path}, found only weights. Pass the model (a Keras model, "
+                "its .h5 or its .json) as the source, with weights= this file."
+            )
         config = json.loads(keras_weights.text(file.attrs["model_config"]))
         version = keras_weights.text(file.attrs.get("keras_version", "2"))
     if version.startswith("1."):
@@ -50,8 +53,10 @@ def read(path: Path, request: Request) -> Source:
 def _keras_3() -> Any:
     keras = importlib.import_module("keras")
     if not keras.__version__.startswith("3") or keras.backend.backend() != "tensorflow":
-        raise ModelError("This file needs Keras 3 with the TensorFlow backend, and `import keras` gives another. Load "
-                         "it with plain python and KERAS_BACKEND=tensorflow, and export it with encoder.save().")
+        raise ModelError(
+            "This file needs Keras 3 with the TensorFlow backend, and `import keras` gives another. Load "
+            "it with plain python and KERAS_BACKEND=tensorflow, and export it with encoder.save()."
+        )
     return keras
 
 
@@ -65,11 +70,14 @@ def _read_keras_2(config: Config, own_file: Path | None, request: Request) -> So
         try:
             model = tf_keras.models.model_from_json(json.dumps(safe.config), safe.custom_objects)
         except (ValueError, TypeError) as error:
-            raise ModelError(f"Keras cannot build the model: {error}\n" + (
-                "\n".join(sorted(set(safe.reasons.values()))) or "Pass custom_objects= whatever it doesn't know."
-            )) from error
-        inputs = {name: tf.compat.v1.placeholder(spec.dtype, spec.shape)
-                  for name, spec in keras_tracing.input_specs(model, request).items()}
+            raise ModelError(
+                f"Keras cannot build the model: {error}\n"
+                + ("\n".join(sorted(set(safe.reasons.values()))) or "Pass custom_objects= whatever it doesn't know.")
+            ) from error
+        inputs = {
+            name: tf.compat.v1.placeholder(spec.dtype, spec.shape)
+            for name, spec in keras_tracing.input_specs(model, request).items()
+        }
         trace = keras_tracing.call_model(model, inputs)
         if request.weights is None and own_file is not None:
             assignments = keras_weights.from_h5(model, own_file, same_file=True)
@@ -84,8 +92,10 @@ def _read_keras_2(config: Config, own_file: Path | None, request: Request) -> So
 def _read_archive(path: Path, request: Request) -> Source:
     with zipfile.ZipFile(path) as archive, tempfile.TemporaryDirectory() as folder:
         if not {"config.json", *_ARCHIVE_FILES} <= set(archive.namelist()):
-            raise ModelError(f"Expected a .keras archive in {path}, found a zip file with "
-                             f"{', '.join(archive.namelist()[:5])}. Unpack it and pass the model inside.")
+            raise ModelError(
+                f"Expected a .keras archive in {path}, found a zip file with "
+                f"{', '.join(archive.namelist()[:5])}. Unpack it and pass the model inside."
+            )
         version = json.loads(archive.read("metadata.json")).get("keras_version", "3")
         keras = importlib.import_module("tf_keras") if version.startswith("2") else _keras_3()
         safe = SafeConfig(json.loads(archive.read("config.json")), keras, request.custom_objects)

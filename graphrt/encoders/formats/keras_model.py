@@ -94,8 +94,10 @@ def given_weights(model: Any, weights: Any) -> keras_weights.Assignments:
     if keras_weights.is_keras_2_file(weights):
         return keras_weights.from_h5(model, weights, same_file=False)
     if isinstance(weights, Path):
-        raise ModelError(f"Expected weights= to be an .h5 file from Keras 2's save_weights, found "
-                         f"{'another kind of file' if weights.exists() else 'nothing'} at {weights}.")
+        raise ModelError(
+            f"Expected weights= to be an .h5 file from Keras 2's save_weights, found "
+            f"{'another kind of file' if weights.exists() else 'nothing'} at {weights}."
+        )
     return keras_weights.from_list(model, weights)
 
 
@@ -112,8 +114,9 @@ def _other_weights(model: Any, weights: Any) -> Iterator[keras_weights.Assignmen
             if hasattr(status, "assert_existing_objects_matched"):
                 status.expect_partial().assert_existing_objects_matched()
         except (OSError, ValueError, AssertionError, tf.errors.OpError) as error:
-            raise ModelError(f"Cannot load {weights} into this model: {summary(error)}\n"
-                             "Use the file that was saved from it.") from error
+            raise ModelError(
+                f"Cannot load {weights} into this model: {summary(error)}\nUse the file that was saved from it."
+            ) from error
         yield None
     finally:
         model.set_weights(own)
@@ -121,8 +124,10 @@ def _other_weights(model: Any, weights: Any) -> Iterator[keras_weights.Assignmen
 
 def _read_graph_model(model: Any, request: Request) -> Source:
     if not getattr(model, "outputs", None) or not tf.is_symbolic_tensor(model.outputs[0]):
-        raise InputError("This Keras model lives in a v1 graph but has no output tensors there. Pass the tensor that "
-                         "it gave, with session=; for Keras 3, build the model with eager execution on.")
+        raise InputError(
+            "This Keras model lives in a v1 graph but has no output tensors there. Pass the tensor that "
+            "it gave, with session=; for Keras 3, build the model with eager execution on."
+        )
     graph = model.outputs[0].graph
     trace = keras_tracing.Trace(
         dict(zip(model.input_names, [tensor.name for tensor in model.inputs], strict=True)),
@@ -132,14 +137,21 @@ def _read_graph_model(model: Any, request: Request) -> Source:
     # A layer has one set of results for each time it was called; ours is the one that the model's outputs use.
     used = nodes.ancestors(trace.outputs.values())
     for layer in keras_tracing.all_layers(model):
-        results = [tensor for index in range(len(layer.inbound_nodes))
-                   for tensor in tf.nest.flatten(layer.get_output_at(index))]
+        results = [
+            tensor
+            for index in range(len(layer.inbound_nodes))
+            for tensor in tf.nest.flatten(layer.get_output_at(index))
+        ]
         trace.layers[layer.name] = list(dict.fromkeys(tensor.name for tensor in results if tensor.op.name in used))
     if request.weights is not None:
         values = {weight.op.name: array for weight, array in given_weights(model, request.weights)}
         return trace.source(nodes, lambda names: values)
-    state = [variable.op.name for layer in keras_tracing.all_layers(model) if getattr(layer, "stateful", False)
-             for variable in tf.nest.flatten(getattr(layer, "states", []))]
+    state = [
+        variable.op.name
+        for layer in keras_tracing.all_layers(model)
+        if getattr(layer, "stateful", False)
+        for variable in tf.nest.flatten(getattr(layer, "states", []))
+    ]
     return trace.source(nodes, lambda names: _trained_values(graph, request.session, names), state)
 
 
@@ -153,11 +165,17 @@ def _trained_values(graph: tf.Graph, session: Any, names: list[str]) -> dict[str
             with contextlib.suppress(ModelError):
                 found.append(live_session.variable_values(candidate, names))
     if not found:
-        raise ModelError("No open Session holds weights for this Keras model. Train it or call load_weights() first, "
-                         "or pass session= the Session that holds them.")
+        raise ModelError(
+            "No open Session holds weights for this Keras model. Train it or call load_weights() first, "
+            "or pass session= the Session that holds them."
+        )
     if not all(np.array_equal(found[0][name], found[-1][name]) for name in names):
         line = user_line()
-        warnings.warn_explicit("Keras's own Session and the default Session hold different weights for this model. "
-                               "Those in Keras's own were taken; pass session= to choose.",
-                               ModelWarning, line.file, line.number)
+        warnings.warn_explicit(
+            "Keras's own Session and the default Session hold different weights for this model. "
+            "Those in Keras's own were taken; pass session= to choose.",
+            ModelWarning,
+            line.file,
+            line.number,
+        )
     return found[0]

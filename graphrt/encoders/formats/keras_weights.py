@@ -28,8 +28,10 @@ def open_h5(path: Path) -> h5py.File:
     try:
         return h5py.File(path, "r", locking=False)  # A lock would fail on a read-only or busy file.
     except OSError as error:
-        raise ModelError(f"Expected a Keras .h5 file at {path}, found one that is cut short or of another kind "
-                         f"({error}). Copy it again.") from error
+        raise ModelError(
+            f"Expected a Keras .h5 file at {path}, found one that is cut short or of another kind "
+            f"({error}). Copy it again."
+        ) from error
 
 
 def _names(group: h5py.Group, key: str) -> list[str]:
@@ -44,8 +46,10 @@ def from_h5(model: Any, path: Path, same_file: bool) -> Assignments:
     """By name for the file's own model. Otherwise by order, as load_weights does, since auto-made names differ."""
     with open_h5(path) as file:
         root = file.get("model_weights", file)
-        stored = {name: [np.asarray(root[name][weight]) for weight in _names(root[name], "weight_names")]
-                  for name in _names(root, "layer_names")}
+        stored = {
+            name: [np.asarray(root[name][weight]) for weight in _names(root[name], "weight_names")]
+            for name in _names(root, "layer_names")
+        }
     stored = {name: arrays for name, arrays in stored.items() if arrays}
     layers = [layer for layer in model.layers if layer.weights]
     has_gaps = any(getattr(layer, "graphrt_gap", None) for layer in model.layers)
@@ -54,22 +58,28 @@ def from_h5(model: Any, path: Path, same_file: bool) -> Assignments:
     elif len(layers) == len(stored):
         pairs = list(zip(layers, stored.values(), strict=True))
     else:
-        raise ModelError(f"Expected weights for {len(layers)} layers in {path}, found {len(stored)} "
-                         f"({', '.join(stored)}). Use the file that was saved from this model.")
+        raise ModelError(
+            f"Expected weights for {len(layers)} layers in {path}, found {len(stored)} "
+            f"({', '.join(stored)}). Use the file that was saved from this model."
+        )
     assignments: Assignments = []
     for layer, arrays in pairs:
         variables = layer.trainable_weights + layer.non_trainable_weights
         if len(variables) == len(arrays):
             assignments += zip(variables, arrays, strict=True)
         elif not same_file:  # In its own file, a nested model with a gap; reported if the output needs it.
-            raise ModelError(f"Expected {len(variables)} arrays for the layer {layer.name} in {path}, found "
-                             f"{len(arrays)}. The file belongs to another model.")
+            raise ModelError(
+                f"Expected {len(variables)} arrays for the layer {layer.name} in {path}, found "
+                f"{len(arrays)}. The file belongs to another model."
+            )
     return assignments
 
 
 def from_list(model: Any, arrays: Any) -> Assignments:
     if not isinstance(arrays, list | tuple | np.ndarray) or len(arrays) != len(model.weights):
         found = f"{len(arrays)} arrays" if isinstance(arrays, list | tuple) else repr(arrays)
-        raise ModelError(f"Expected weights= to be a Keras weights file or the {len(model.weights)} arrays of "
-                         f"get_weights(), found {found}.")
+        raise ModelError(
+            f"Expected weights= to be a Keras weights file or the {len(model.weights)} arrays of "
+            f"get_weights(), found {found}."
+        )
     return list(zip(model.weights, arrays, strict=True))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from graphrt._tf.callables import without_hooks
 from graphrt.encoders.source import Request, Source
 from graphrt.errors import InputError, ModelError
 from graphrt.runtime.freezing.nodes import Nodes
@@ -31,13 +32,14 @@ def graph_nodes(graph: tf.Graph) -> Nodes:
 
 
 def variable_values(session: Any, names: list[str]) -> dict[str, np.ndarray]:
-    # A MonitoredSession would run its hooks, and with them perhaps a training step's side effects.
-    session = session._tf_sess() if hasattr(session, "_tf_sess") else session
+    session = without_hooks(session)
     try:
         values = session.run({name: _existing_read(session.graph.get_operation_by_name(name)) for name in names})
     except (tf.errors.FailedPreconditionError, tf.errors.NotFoundError) as error:
-        raise ModelError(f"The Session has no value for a variable that the output needs: {summary(error)}\n"
-                         "Pass the Session in which the model was trained or restored.") from error
+        raise ModelError(
+            f"The Session has no value for a variable that the output needs: {summary(error)}\n"
+            "Pass the Session in which the model was trained or restored."
+        ) from error
     except RuntimeError as error:
         raise ModelError(f"Cannot read the weights: {error} Load the encoder while the Session is open.") from error
     return {name: np.array(value) for name, value in values.items()}

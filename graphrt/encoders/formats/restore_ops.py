@@ -45,5 +45,6 @@ def _text(nodes: Nodes, reference: str, index: int) -> str:
 def _slices(shape_and_slice: str) -> tuple[slice, ...]:
     """From "10 4 0,5:-": the full shape, then start,length or a dash for each axis."""
     extents = [extent.split(",") for extent in shape_and_slice.rpartition(" ")[2].split(":") if extent]
-    return tuple(slice(None) if extent == ["-"] else slice(int(extent[0]), int(extent[0]) + int(extent[1]))
-                 for extent in extents)
+    return tuple(
+        slice(None) if extent == ["-"] else slice(int(extent[0]), int(extent[0]) + int(extent[1])) for extent in extents
+    )

@@ -30,8 +30,10 @@ def read(path: Path, request: Request) -> Source:
     meta_graph = min(meta_graphs, key=lambda graph: list(graph.meta_info_def.tags) != [tf.saved_model.SERVING])
     signatures = {name: meta_graph.signature_def[name] for name in sorted(meta_graph.signature_def) if name[:2] != "__"}
     if not signatures and meta_graph.HasField("object_graph_def"):
-        raise ModelError(f"{path} has no signature, so it doesn't say what to run. Save it again with signatures=, "
-                         "or pass the loaded Keras model.")
+        raise ModelError(
+            f"{path} has no signature, so it doesn't say what to run. Save it again with signatures=, "
+            "or pass the loaded Keras model."
+        )
     nodes = Nodes(meta_graph.graph_def)
     weights = path.parent / "variables" / "variables" if request.weights is None else request.weights
     source = Source(nodes, restore_ops.reader(nodes, meta_graph.saver_def.restore_op_name, weights))
@@ -45,8 +47,11 @@ def read(path: Path, request: Request) -> Source:
     if main is None:
         source.outputs = {name: tensors[0] for name, tensors in source.aliases.items() if name not in signatures}
     if main is not None and len(source.outputs) > 1 and request.output == main:
-        raise ModelError(f"The signature {main!r} has several outputs. Pass output= one of: "
-                         + ", ".join(f"'{main}/{key}'" for key in source.outputs) + ".")
+        raise ModelError(
+            f"The signature {main!r} has several outputs. Pass output= one of: "
+            + ", ".join(f"'{main}/{key}'" for key in source.outputs)
+            + "."
+        )
     return source
 
 
@@ -54,8 +59,11 @@ def _main_signature(signatures: Mapping[str, Any], output: Any) -> str | None:
     """The one that output= names or has a key of, else the default one, else the only one."""
     default = tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY
     if isinstance(output, str):
-        named = [name for name, signature in signatures.items()
-                 if output.partition("/")[0] == name or output in signature.outputs]
+        named = [
+            name
+            for name, signature in signatures.items()
+            if output.partition("/")[0] == name or output in signature.outputs
+        ]
         if len(named) == 1:
             return named[0]
     return default if default in signatures else next(iter(signatures)) if len(signatures) == 1 else None

@@ -32,7 +32,9 @@ class Engine(abc.ABC):
 
     def one(self, observation: Any, noise: Noise) -> np.ndarray:
         """A new array."""
-        if not (type(observation) is np.ndarray and observation.dtype is self._dtype and observation.shape == self._shape):
+        if not (
+            type(observation) is np.ndarray and observation.dtype is self._dtype and observation.shape == self._shape
+        ):
             observation = self._checked(observation, self.model.input_spec, "the observation")
         if self._takes_one_row:
             return self.run(observation[None], noise)[0, ...].copy()
@@ -40,8 +42,12 @@ class Engine(abc.ABC):
 
     def batch(self, observations: Any, noise: Noise) -> np.ndarray:
         """A new array."""
-        if not (type(observations) is np.ndarray and observations.dtype is self._dtype
-                and observations.shape[1:] == self._shape and observations.ndim):
+        if not (
+            type(observations) is np.ndarray
+            and observations.dtype is self._dtype
+            and observations.shape[1:] == self._shape
+            and observations.ndim
+        ):
             observations = self._checked(observations, self._batch_spec, "the batch of observations")
         count = len(observations)
         if not count:
@@ -53,7 +59,7 @@ class Engine(abc.ABC):
         results = np.empty((count, *first.shape[1:]), first.dtype)
         results[:rows] = first
         for start in range(rows, count, rows):
-            results[start:start + rows] = self._full_run(observations[start:start + rows], noise)
+            results[start : start + rows] = self._full_run(observations[start : start + rows], noise)
         return results
 
     def _checked(self, value: Any, spec: Spec, name: str) -> np.ndarray:
@@ -61,8 +67,10 @@ class Engine(abc.ABC):
         if self.model.dtype_sets_range and isinstance(value, np.ndarray):
             same_scale = value.dtype.name == spec.dtype.name or value.dtype.kind == spec.dtype.kind == "f"
             if not same_scale:
-                raise InputError(f"The preprocessing was built for {spec.dtype} observations, found {value.dtype}, whose "
-                                 "values may be on another scale. Convert them, or make a second encoder for them.")
+                raise InputError(
+                    f"The preprocessing was built for {spec.dtype} observations, found {value.dtype}, whose "
+                    "values may be on another scale. Convert them, or make a second encoder for them."
+                )
         return array
 
     def _full_run(self, observations: np.ndarray, noise: Noise) -> np.ndarray:

@@ -22,8 +22,10 @@ def interpreter_class() -> Any:
     try:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError as error:
-        raise GraphrtError("engine='litert' needs the ai-edge-litert package. Install graphrt's `litert` extra: "
-                           "pip install ai-edge-litert") from error
+        raise GraphrtError(
+            "engine='litert' needs the ai-edge-litert package. Install graphrt's `litert` extra: "
+            "pip install ai-edge-litert"
+        ) from error
     return Interpreter
 
 
@@ -57,7 +59,11 @@ class LiteRtEngine(Engine):
 
     def one(self, observation: Any, noise: Noise) -> np.ndarray:
         """run(), written out for the usual case, in which every Python call is a tenth of the time."""
-        if type(observation) is np.ndarray and observation.dtype is self._dtype and observation.shape == self._plain_shape:
+        if (
+            type(observation) is np.ndarray
+            and observation.dtype is self._dtype
+            and observation.shape == self._plain_shape
+        ):
             idle = self._idle_for_one
             try:
                 slot = idle.pop()

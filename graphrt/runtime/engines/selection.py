@@ -36,7 +36,9 @@ def choose(model: FrozenModel, settings: Settings) -> tuple[Choice, Engine]:
     if settings.engine == "auto":
         noise = Noise()
         times = seconds_per_call([lambda: session.one(example, noise), lambda: lite.one(example, noise)])
-        reason = "One observation took {:.1f} µs on the Session and {:.1f} µs on LiteRT.".format(*np.multiply(times, 1e6))
+        reason = "One observation took {:.1f} µs on the Session and {:.1f} µs on LiteRT.".format(
+            *np.multiply(times, 1e6)
+        )
         if times[0] <= times[1]:
             lite.close()
             return Choice("session", reason), session
@@ -52,8 +54,10 @@ def _checked_litert(model: FrozenModel, settings: Settings, session: Engine) -> 
     engine = litert.LiteRtEngine(model, converted, settings.threads)
     difference = largest_difference(session, engine)
     if not difference <= TOLERANCE:
-        raise ModelError(f"on trial observations its latents differ from the Session's by {difference:.2g} of their "
-                         f"size, and {TOLERANCE:g} is allowed")
+        raise ModelError(
+            f"on trial observations its latents differ from the Session's by {difference:.2g} of their "
+            f"size, and {TOLERANCE:g} is allowed"
+        )
     return converted, engine
 
 
@@ -70,15 +74,21 @@ def largest_difference(reference: Engine, other: Engine) -> float:
             return np.inf
         for wanted, given in zip(expected.reshape(len(trials), -1), found.reshape(len(trials), -1), strict=True):
             finite = np.isfinite(wanted)
-            if not np.array_equal(wanted[~finite], given[~finite], equal_nan=True) or not np.isfinite(given[finite]).all():
+            if (
+                not np.array_equal(wanted[~finite], given[~finite], equal_nan=True)
+                or not np.isfinite(given[finite]).all()
+            ):
                 return np.inf
             size = np.abs(wanted[finite]).max(initial=1e-3)
             worst = max(worst, np.abs(wanted[finite] - given[finite]).max(initial=0) / size)
     return worst
 
 
-def seconds_per_call(calls: Sequence[Callable[[], object]], rounds: int = 7, seconds_per_turn: float = 0.005) -> list[float]:
+def seconds_per_call(
+    calls: Sequence[Callable[[], object]], rounds: int = 7, seconds_per_turn: float = 0.005
+) -> list[float]:
     """The median over rounds in which the calls take turns, so that a busy machine slows all alike."""
+
     def turn(call: Callable[[], object], count: int) -> float:
         began = time.perf_counter()
         for _ in range(count):

@@ -43,7 +43,9 @@ class SessionEngine(Engine):
 
 def _config(nodes: Nodes, model: FrozenModel, device: str, threads: int | None) -> tf.compat.v1.ConfigProto:
     config = tf.compat.v1.ConfigProto()
-    if threads and _process.own_pools_certain:  # Or this could become the size of the pool that the user's Sessions share.
+    if (
+        threads and _process.own_pools_certain
+    ):  # Or this could become the size of the pool that the user's Sessions share.
         config.intra_op_parallelism_threads = threads
     if device != "cpu":
         return config

@@ -13,9 +13,17 @@ from graphrt.runtime.freezing.nodes import Nodes, control_inputs, data_inputs, n
 
 _PASSES_ON = {"Identity", "Enter", "Switch", "Squeeze", "StopGradient"}
 _ARITHMETIC: dict[str, Callable[..., Any]] = {
-    "LogicalNot": np.logical_not, "LogicalAnd": np.logical_and, "LogicalOr": np.logical_or,
-    "Equal": operator.eq, "NotEqual": operator.ne, "Less": operator.lt, "LessEqual": operator.le,
-    "Greater": operator.gt, "GreaterEqual": operator.ge, "Sub": operator.sub, "RealDiv": np.divide,
+    "LogicalNot": np.logical_not,
+    "LogicalAnd": np.logical_and,
+    "LogicalOr": np.logical_or,
+    "Equal": operator.eq,
+    "NotEqual": operator.ne,
+    "Less": operator.lt,
+    "LessEqual": operator.le,
+    "Greater": operator.gt,
+    "GreaterEqual": operator.ge,
+    "Sub": operator.sub,
+    "RealDiv": np.divide,
 }
 
 

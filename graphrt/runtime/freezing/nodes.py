@@ -53,9 +53,20 @@ def type_attr(dtype: Any) -> tf.compat.v1.AttrValue:
 
 
 def writes_variable(node: Node) -> bool:
-    return node.op.startswith(("Assign", "Apply", "SparseApply", "ResourceApply", "ResourceSparseApply",
-                               "ResourceScatter", "CountUpTo", "ResourceCountUpTo", "StridedSliceAssign",
-                               "ResourceStridedSliceAssign")) or (node.op.startswith("Scatter") and node.op != "ScatterNd")
+    return node.op.startswith(
+        (
+            "Assign",
+            "Apply",
+            "SparseApply",
+            "ResourceApply",
+            "ResourceSparseApply",
+            "ResourceScatter",
+            "CountUpTo",
+            "ResourceCountUpTo",
+            "StridedSliceAssign",
+            "ResourceStridedSliceAssign",
+        )
+    ) or (node.op.startswith("Scatter") and node.op != "ScatterNd")
 
 
 def _walk(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
@@ -94,8 +105,9 @@ class Nodes:
                     )
 
     def _inline(self, functions: set[str]) -> None:
-        unknown = self.descendants((node.name for node in self if not (op_definition(node.op) or node.op in functions)),
-                                   control=True)
+        unknown = self.descendants(
+            (node.name for node in self if not (op_definition(node.op) or node.op in functions)), control=True
+        )
         known = [name for name in self._by_name if name not in unknown]
         graph_def = self.graph_def(known)
         graph_def.library.CopyFrom(self._library)
@@ -153,8 +165,10 @@ class Nodes:
 
     def ancestors(self, references: Iterable[str], control: bool = False) -> set[str]:
         """The nodes themselves and all that they read."""
-        return _walk(map(node_name, references),
-                     lambda name: map(node_name, self[name].input if control else data_inputs(self[name])))
+        return _walk(
+            map(node_name, references),
+            lambda name: map(node_name, self[name].input if control else data_inputs(self[name])),
+        )
 
     def consumers(self, control: bool = False) -> dict[str, list[str]]:
         readers = defaultdict(list)

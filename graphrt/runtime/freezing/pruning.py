@@ -28,7 +28,9 @@ def skip_pass_throughs(nodes: Nodes) -> None:
         if node.op == "IdentityN":
             for index, (source, dtype) in enumerate(zip(data_inputs(node), node.attr["T"].list.type, strict=True)):
                 replacements[f"{node.name}:{index}"] = nodes.put(
-                    port_name(node.name, index), "Identity", [source, *control_inputs(node)],
+                    port_name(node.name, index),
+                    "Identity",
+                    [source, *control_inputs(node)],
                     T=tf.compat.v1.AttrValue(type=dtype),
                 )
         elif node.op == "Print":

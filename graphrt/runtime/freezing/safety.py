@@ -12,8 +12,18 @@ from graphrt.runtime.freezing.sampling import is_random
 # Stateful by TensorFlow's book, but their state lasts for one run.
 _HARMLESS = ("TensorArray", "Stack", "Assert", "CheckNumerics")
 # Stateless by that book, but they touch the world outside.
-_OUTSIDE = ("ReadFile", "WriteFile", "MatchingFiles", "ImmutableConst", "Debug", "Rpc", "TryRpc", "LoadAndRemap",
-            "GenerateVocabRemapping", "MergeV2Checkpoints")
+_OUTSIDE = (
+    "ReadFile",
+    "WriteFile",
+    "MatchingFiles",
+    "ImmutableConst",
+    "Debug",
+    "Rpc",
+    "TryRpc",
+    "LoadAndRemap",
+    "GenerateVocabRemapping",
+    "MergeV2Checkpoints",
+)
 
 
 def require_pure(nodes: Iterable[Node]) -> None:
@@ -25,7 +35,9 @@ def require_pure(nodes: Iterable[Node]) -> None:
             problem = "calls Python code that isn't part of the graph"
         elif writes_variable(node):
             problem = "changes a variable, while an encoder keeps no state (a graphrt.Runtime can)"
-        elif node.op.startswith(_OUTSIDE) or any(attribute.type.endswith(("func", "func)")) for attribute in definition.attr):
+        elif node.op.startswith(_OUTSIDE) or any(
+            attribute.type.endswith(("func", "func)")) for attribute in definition.attr
+        ):
             problem = "could reach outside the graph"
         elif definition.is_stateful and not (is_random(node) or node.op.startswith(_HARMLESS)):
             problem = "keeps state or reaches outside the graph"

@@ -20,8 +20,12 @@ _STATELESS_TWINS = {
 
 def is_random(node: Node) -> bool:
     definition = op_definition(node.op)
-    return bool(definition and definition.is_stateful and "seed2" in [attr.name for attr in definition.attr]
-                and "Queue" not in node.op)
+    return bool(
+        definition
+        and definition.is_stateful
+        and "seed2" in [attr.name for attr in definition.attr]
+        and "Queue" not in node.op
+    )
 
 
 def unseedable(nodes: Nodes) -> list[str]:

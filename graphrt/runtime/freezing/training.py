@@ -112,7 +112,8 @@ def bypass_dropout(nodes: Nodes, needed: set[str], bound: set[str], even_if_acti
         rate_from = nodes.ancestors([scaled.input[1]])
         defaults: dict[str, Any] = {
             name: scalar_value(nodes, nodes[name].input[0])
-            for name in rate_from if nodes[name].op == "PlaceholderWithDefault"
+            for name in rate_from
+            if nodes[name].op == "PlaceholderWithDefault"
         }
         factor = scalar_value(nodes, scaled.input[1], defaults)
         if factor == 1 or (factor is not None and even_if_active and not bound & rate_from):

@@ -36,8 +36,10 @@ def randomize_seed_state(nodes: Nodes, name: str) -> None:
     """Frozen as it is, the seed would give the same noise for ever."""
     dtype = tf.as_dtype(nodes[name].attr["dtype"].type)
     _read_as_tensor(nodes, name, nodes.consumers(), None)
-    limits = [nodes.put_constant(f"{name}/{label}", np.asarray(value, np.int32))
-              for label, value in (("shape", [2]), ("low", 0), ("high", 2**31 - 1))]
+    limits = [
+        nodes.put_constant(f"{name}/{label}", np.asarray(value, np.int32))
+        for label, value in (("shape", [2]), ("low", 0), ("high", 2**31 - 1))
+    ]
     draw = nodes.put(f"{name}/draw", "RandomUniformInt", limits, T=type_attr(tf.int32), Tout=type_attr(tf.int32))
     nodes.put(name, "Cast", [draw], SrcT=type_attr(tf.int32), DstT=type_attr(dtype))
 
@@ -69,9 +71,18 @@ def _read_as_tensor(nodes: Nodes, variable: str, readers: Mapping[str, list[str]
         elif node.op == "ResourceGather":
             # The control input puts the axis into the same loop or branch as the gather.
             gate = nodes.put(f"{node.name}/gate", "Identity", [node.input[1]], T=node.attr["Tindices"])
-            axis = nodes.put_constant(f"{node.name}/axis_", np.asarray(node.attr["batch_dims"].i, np.int32), [f"^{gate}"])
-            nodes.put(node.name, "GatherV2", [*node.input, axis], Tparams=dtype, Tindices=node.attr["Tindices"],
-                      Taxis=type_attr(tf.int32), batch_dims=node.attr["batch_dims"])
+            axis = nodes.put_constant(
+                f"{node.name}/axis_", np.asarray(node.attr["batch_dims"].i, np.int32), [f"^{gate}"]
+            )
+            nodes.put(
+                node.name,
+                "GatherV2",
+                [*node.input, axis],
+                Tparams=dtype,
+                Tindices=node.attr["Tindices"],
+                Taxis=type_attr(tf.int32),
+                batch_dims=node.attr["batch_dims"],
+            )
         elif needed is not None and node.name in needed:
             raise ModelError(
                 f"The op {node.name} ({node.op}) uses the variable {variable} in a way that cannot be frozen. "
