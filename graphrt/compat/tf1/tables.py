@@ -182,7 +182,7 @@ KERAS_GONE = [
     *_gone("keras.layers", "Recurrent ConvRecurrent2D", "Write a cell and pass it to keras.layers.RNN."),
 ]
 
-MODULES = [
+MODULES: list[Row] = [
     Moved("tensorflow.examples.tutorials.mnist.input_data", f"{_HERE}.mnist"),
     Unsupported(
         "tensorflow.tools.graph_transforms",

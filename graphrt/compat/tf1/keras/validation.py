@@ -14,7 +14,7 @@ def show_to_callbacks(model: Any, fit: dict[str, Any]) -> None:
     if not fit.get("callbacks"):
         return
     if isinstance(given, tuple | list):
-        x, y, weights, *_ = *given, None
+        x, y, weights = [*given, None][:3]
         share = 1.0
     elif given is None and fit.get("validation_split"):
         x, y, weights, share = fit.get("x"), fit.get("y"), fit.get("sample_weight"), fit["validation_split"]
