@@ -6,10 +6,13 @@ import threading
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 from tensorflow.python.framework import ops
 from tf_keras.src import backend
 from tf_keras.src.utils import conv_utils
+
+from graphrt.compat.numpy import ragged
 
 __all__ = [
     "_get_available_gpus", "batch_dot", "function", "get_variable_shape", "image_dim_ordering", "is_tensor",
@@ -64,12 +67,33 @@ def slice(x: Any, start: Any, size: Any) -> Any:
     return tf.slice(x, start, size)
 
 
+class _Function(backend.GraphExecutionFunction):
+    def __call__(self, inputs: Any) -> Any:
+        # One value for each input. tf.keras would spread a list, such as one of rewards, over the inputs after it.
+        if isinstance(inputs, list | tuple) and self.one_tensor_for_each_input:
+            inputs = [_as_array(value, tensor) for value, tensor in zip(inputs, self.inputs, strict=False)]
+        return super().__call__(inputs)
+
+
+def _as_array(value: Any, tensor: Any) -> Any:
+    if not isinstance(value, list | tuple):
+        return value
+    dtype = tensor.dtype.base_dtype.as_numpy_dtype
+    try:
+        return np.asarray(value, dtype)
+    except ValueError as error:
+        return ragged.converted(value, dtype, error)
+
+
 def function(inputs: Any, outputs: Any, updates: Any = None, **kwargs: Any) -> Any:
     """There may be no outputs, and the updates wait for all that there are."""
     fetched = [tf.convert_to_tensor(output) for output in tf.nest.flatten(outputs)]
     with tf.control_dependencies(fetched):
         steps = [tf.assign(*update) if isinstance(update, tuple) else update for update in updates or ()]
     run = backend.function(inputs, outputs if fetched else [tf.constant(0)], steps, **kwargs)
+    if type(run) is backend.GraphExecutionFunction:
+        run.__class__ = _Function
+        run.one_tensor_for_each_input = len(run.inputs) == len(inputs) if isinstance(inputs, list | tuple) else False
     if not fetched:
         run.outputs, run._outputs_structure = [], []
     return run

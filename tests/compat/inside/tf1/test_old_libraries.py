@@ -97,3 +97,11 @@ def test_tflearn_trains_saves_and_loads(tmp_path):
     model.save(str(tmp_path / "model"))
     model.load(str(tmp_path / "model"))
     assert model.evaluate(x, y)[0] > 0.9
+
+
+def test_a_keras_function_takes_a_list_as_one_input():
+    from keras import backend
+
+    actions, advantages = backend.placeholder((None, 2)), backend.placeholder((None,))
+    weighted = backend.function([actions, advantages], [backend.sum(actions, axis=1) * advantages])
+    assert weighted([[np.array([1, 2]), np.array([3, 4])], [10, np.array([100])]])[0].tolist() == [30, 700]
