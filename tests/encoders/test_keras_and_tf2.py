@@ -127,6 +127,23 @@ def test_keras_3_sampling_layer_keeps_sampling(tmp_path):
         assert_allclose(draws.std(0), 1, atol=0.2)
 
 
+@both_libraries
+@pytest.mark.parametrize("name", ["vae.h5", "vae.keras"])
+def test_an_unneeded_custom_layer_with_several_results(library, name, tmp_path):
+    class Divergence(library.layers.Layer):
+        def call(self, moments):
+            return [moments[0] + 0, moments[1] + 0]
+
+    obs = library.layers.Input((3,))
+    mean = library.layers.Dense(2, name="mean")(obs)
+    model = library.Model(obs, library.layers.Add()(Divergence()([mean, library.layers.Dense(2)(obs)])))
+    model.save(str(tmp_path / name))
+    found = load_encoder(tmp_path / name, output="mean").batch(SEQUENCES[:, 0])
+    assert_allclose(found, library.Model(obs, mean)(SEQUENCES[:, 0]), atol=1e-5)
+    with pytest.raises(GraphrtError, match="Divergence"):
+        load_encoder(tmp_path / name)
+
+
 def test_stateful_rnn_is_pointed_out():
     model = tf_keras.Sequential([tf_keras.layers.SimpleRNN(2, stateful=True, batch_input_shape=(1, 1, 3))])
     with pytest.warns(UserWarning, match="keeps no state"):

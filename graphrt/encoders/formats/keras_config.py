@@ -41,6 +41,7 @@ class SafeConfig:
                 f"Pass custom_objects={{{config.get('class_name')!r}: the class}}."
             )
         self._clean(config)
+        _count_gap_results(config)
         self.config = config
         self.custom_objects = {**self._known, _STAND_IN: self._stand_in_class()}
 
@@ -115,9 +116,12 @@ class SafeConfig:
         functions, reasons = self._functions, self.reasons
 
         class StandIn(self._keras.layers.Layer):  # type: ignore[name-defined]
-            def __init__(self, result_shape: Any = None, batch_input_shape: Any = None, **kwargs: Any) -> None:
+            def __init__(
+                self, result_shape: Any = None, result_count: int = 1, batch_input_shape: Any = None, **kwargs: Any
+            ) -> None:
                 super().__init__(**kwargs, **({"batch_input_shape": batch_input_shape} if batch_input_shape else {}))
                 self.result_shape = None if result_shape is None else tuple(result_shape)
+                self.result_count = result_count
                 self.graphrt_gap = reasons.get(self.name)
 
             def call(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
@@ -126,7 +130,8 @@ class SafeConfig:
                 # The shape is a guess, good for a VAE's sampling; it only lets later layers be built.
                 first = tf.nest.flatten(inputs)[0]
                 shape = first.shape if self.result_shape is None else (None, *self.result_shape)
-                return tf.raw_ops.Placeholder(dtype=self.compute_dtype, shape=shape)
+                gaps = [tf.raw_ops.Placeholder(dtype=self.compute_dtype, shape=shape) for _ in range(self.result_count)]
+                return gaps if len(gaps) > 1 else gaps[0]
 
         StandIn.__name__ = _STAND_IN
         return StandIn
@@ -164,38 +169,40 @@ def _require_tensor_function(symbol: str) -> None:
 
 def cut_after_gaps(model: Config, reasons: dict[str, str]) -> None:
     """Keras 2 only. A gap's shape is a guess, so the layers behind it may not build: they become gaps as well."""
-    behind: dict[str, str] = {}
-    layers = layer_list(model)
+    behind: set[str] = set()
     previous = None
-    for entry in layers:
+    for entry in layer_list(model):
         name = entry["config"]["name"]
-        calls = entry.get("inbound_nodes", [[previous]])
-        causes = [next((behind[source] for source in _strings(call) if source in behind), None) for call in calls]
-        if name in reasons:
-            behind[name] = reasons[name]
-        elif causes and all(causes) and not _is_read_by_index(model, name):
-            behind[name] = reasons[name] = str(causes[0])
+        calls = entry.get("inbound_nodes", [[[previous, 0, 0]]])
+        causes = [next((source for source, _ in _references(call) if source in behind), None) for call in calls]
+        if causes and all(causes) and name not in reasons and entry["class_name"] not in _MODELS:
+            reasons[name] = reasons[str(causes[0])]
             _make_stand_in(entry)
+        if name in reasons:
+            behind.add(name)
         previous = name
+    _count_gap_results(model)
 
 
-def _is_read_by_index(model: Config, name: str) -> bool:
-    """Whether something takes this layer's second or later result, which a stand-in doesn't have."""
+def _count_gap_results(model: Config) -> None:
+    """A stand-in must give as many results as the layers after it take."""
+    if model["class_name"] not in _MODELS:
+        return
+    layers = layer_list(model)
+    ends = model["config"].get("output_layers") if isinstance(model["config"], dict) else None
+    taken = list(_references([ends, [entry.get("inbound_nodes") for entry in layers]]))
+    for entry in layers:
+        _count_gap_results(entry)
+        if entry["class_name"] == _STAND_IN:
+            indices = [index for source, index in taken if source == entry["config"]["name"]]
+            entry["config"]["result_count"] = max(indices, default=0) + 1
 
-    def references(value: Any) -> Iterator[list[Any]]:
-        if isinstance(value, list) and len(value) >= 3 and value[0] == name:
-            yield value
-        elif isinstance(value, list | dict):
-            for item in value.values() if isinstance(value, dict) else value:
-                yield from references(item)
 
-    nested = any(entry["config"]["name"] == name and entry["class_name"] in _MODELS for entry in layer_list(model))
-    return nested or any(reference[2] != 0 for reference in references(model["config"]))
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _strings(item)
+def _references(value: Any) -> Iterator[tuple[str, int]]:
+    """Each use of a layer's result, written [layer, call, result, ...], as the layer's name and the result's index."""
+    if isinstance(value, list) and len(value) >= 3 and isinstance(value[0], str) and isinstance(value[2], int):
+        yield value[0], value[2]
+        value = value[3:]
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _references(item)
