@@ -37,6 +37,10 @@ _RUN_GENERATOR = "steps max_queue_size workers use_multiprocessing verbose"
 class _OldModel(metaclass=layers.StandsIn):
     """What the three kinds of model share."""
 
+    # predict() deletes these and sets them again. Without defaults, another thread finds them missing in between.
+    stop_training = False
+    _successful_loop_finish = False
+
     _init_set_name = layers.OldLayer._init_set_name
 
     def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
