@@ -4,6 +4,7 @@ usage: python benchmarks/startup.py [REPEATS]
 """
 
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -29,10 +30,15 @@ print(json.dumps({s: min(timeit.repeat(s, globals=globals(), number=2000, repeat
 """
 
 
+def clock():
+    """The CPU time of finished children, which other load disturbs less than wall time. Windows does not report it."""
+    return time.perf_counter() if os.name == "nt" else os.times().children_user + os.times().children_system
+
+
 def seconds(command, code):
-    start = time.perf_counter()
+    start = clock()
     subprocess.run([*command, "-c", code], check=True, capture_output=True)
-    return time.perf_counter() - start
+    return clock() - start
 
 
 def main(repeats):
