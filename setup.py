@@ -38,7 +38,7 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.10",
     packages=find_packages(include=["graphrt", "graphrt.*"]),
-    package_data={"graphrt": ["py.typed"]},
+    package_data={"graphrt": ["py.typed", "compat/seeds/measured.txt"]},
     install_requires=[
         "tensorflow>=2.16",
         "tf-keras>=2.16",

@@ -32,6 +32,7 @@ gym_option = click.option(
 )
 @click.option("--fast/--no-fast", default=True, show_default=True, help="Cut the Python overhead of Session.run.")
 @click.option("--heal", is_flag=True, help="Keep loops that build ops at a flat time per step, and name their lines.")
+@click.option("--check-seeds", is_flag=True, help="Say at exit whether the seeds are TensorFlow 1.15's, or why not.")
 @guard_options.add_to
 @click.argument("script")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
@@ -46,6 +47,7 @@ def run(
     numpy: str,
     fast: bool,
     heal: bool,
+    check_seeds: bool,
     **guard: Any,
 ) -> None:
     """Run a TensorFlow 1 or old gym program, unmodified.
@@ -57,6 +59,10 @@ def run(
         raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")
     if fast:
         calls.append(startup.Startup("graphrt.accelerate:speed_up", {"heal": heal}, after_import="tensorflow"))
+    if check_seeds:
+        if tf != "1":
+            raise click.UsageError("--check-seeds is about TensorFlow 1.15's seeds. Leave out --tf 2.")
+        calls.append(startup.Startup("graphrt.compat.seeds.audit:start", after_import="tensorflow"))
     calls += guard_options.calls(**guard)
     runner.run([*(["-u"] if unbuffered else []), *_program(script, as_module, as_code), *args], calls)
 

@@ -6,7 +6,7 @@ import os
 from types import ModuleType
 
 from graphrt._tf.quiet import quiet_startup
-from graphrt.compat import hooks, names
+from graphrt.compat import hooks, names, seeds
 from graphrt.compat.tf1 import tables
 
 
@@ -31,6 +31,7 @@ def _turn_back(tensorflow: ModuleType) -> None:
     signatures.restore()
     internals.restore()
     repairs.restore(v1.keras)
+    seeds.restore()
     estimator.provide()
     _provide_examples()
     namespace.add_names(tables.PUBLIC + tables.PRE_1_0 + tables.INTERNAL)

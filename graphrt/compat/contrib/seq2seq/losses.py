@@ -25,7 +25,10 @@ def sequence_loss(logits: Tensor, targets: Tensor, weights: Tensor, average_acro
         weights = with_rank(weights, 2, "weights")
         losses = (softmax_loss_function or tf.nn.sparse_softmax_cross_entropy_with_logits)(
             labels=tf.reshape(targets, [-1]), logits=tf.reshape(logits, [-1, tf.shape(logits)[2]]))
-        losses = tf.reshape(losses, tf.shape(logits)[:2]) * weights
+        losses *= tf.reshape(weights, [-1])
+        if len(averaged) == 2:
+            return tf.div_no_nan(tf.reduce_sum(losses), tf.reduce_sum(weights))
+        losses = tf.reshape(losses, tf.shape(logits)[:2])
         axes = averaged or summed  # As in 1.15, a sum is dropped when the other axis is averaged.
         if not axes:
             return losses
