@@ -12,10 +12,10 @@ import warnings
 def restore() -> None:
     """Call once TensorFlow shows its 1.15 API."""
     try:
-        from graphrt.compat.seeds import gradients, layer_rules, ledger, numpy_seeds, rules
+        from graphrt.compat.seeds import gradients, layer_rules, ledger, loops, numpy_seeds, rules
 
         ledger.derive_seeds_from_count()
-        for part in (rules, layer_rules, gradients, numpy_seeds):
+        for part in (rules, layer_rules, gradients, loops, numpy_seeds):
             part.apply()
     except (AttributeError, ImportError, KeyError) as error:
         warnings.warn(f"graphrt's seed rules do not fit this version of TensorFlow ({error!r}). Seeded runs will "

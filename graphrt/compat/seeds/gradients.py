@@ -224,6 +224,15 @@ def _slice(today: Function, op: Any, grad: Tensor) -> Any:
     return gen_array_ops.strided_slice_grad(shape, *bounds, grad, **masks), None, None, None
 
 
+@_gradient_of("FusedBatchNormV3")
+def _fused_batch_norm(today: Function, op: Any, *grads: Tensor) -> Any:
+    """In training, the empty mean and variance got empty gradients, which an optimizer then waits for."""
+    results = today(op, *grads)
+    if op.get_attr("is_training") and _static(op.inputs[3]) == _static(op.inputs[4]) == (0,):
+        return *results[:3], *results[1].op.outputs[3:]
+    return results
+
+
 # For the rest, a number is enough.
 _MORE_OPS = {"SparseSoftmaxCrossEntropyWithLogits": 1, "LeakyReluGrad": 2, "Relu6Grad": 2, "ReluGrad": 2}
 

@@ -23,6 +23,7 @@ from tensorflow.python.ops import (
     tensor_array_ops,
     variable_scope,
 )
+from tensorflow.python.training import gradient_descent
 
 from graphrt.compat.seeds import ledger
 from graphrt.compat.seeds.ledger import Function, more_ops, when_seeded
@@ -49,6 +50,7 @@ def apply() -> None:
     for owner, name, rule in (
         (array_ops, "_constant_if_small", more_ops(_size_from_tensors)),
         (dataset_ops.DatasetV1, "_make_initializable_iterator", more_ops(3)),
+        (gradient_descent.GradientDescentOptimizer, "_resource_apply_sparse_duplicate_indices", more_ops(_sparse_step)),
         (image_ops_impl, "_CheckAtLeast3DImage", more_ops(_image_checks)),
         (resource_variable_ops.BaseResourceVariable, "sparse_read", more_ops(1)),
         (behaviour, "_without_nan", when_seeded(_without_nan)),
@@ -92,6 +94,11 @@ def _size_from_tensors(value: Any, shape: Any, *_: Any, **__: Any) -> int:
     except (TypeError, ValueError):
         return product + 2
     return product + 2 + is_tensor.count(False)  # Sizes that can be worked out now make a single constant.
+
+
+def _sparse_step(optimizer: Any, *_: Any) -> int:
+    """A plain learning rate became a constant again for each variable."""
+    return int(isinstance(optimizer._learning_rate, numbers.Real))
 
 
 def _image_checks(image: Tensor, *_: Any, **__: Any) -> int:
