@@ -90,6 +90,17 @@ def test_example_learns(run, script, shown, at_least):
     assert "deprecated" not in output
 
 
+# What real TensorFlow 1.15 with gym 0.15.7 prints.
+@pytest.mark.parametrize(("command", "printed"), [
+    ("dqn_cartpole.py --steps 300", "value of the start: 6.03\nbest return: 27\n"),
+    ("policy_gradient.py --updates 3", "update 2: mean return 28.4\n"),
+    ("slim_vae.py --steps 3", "loss fell by: 3.3\n"),
+    ("char_rnn.py --steps 3", "loss fell by: 0.19\n"),
+])
+def test_example_starts_as_on_tf115(run, command, printed):
+    assert printed in run(*f"legacy_examples/{command}".split())
+
+
 # The checksums are those of real TensorFlow 1.15 with gym 0.15.7.
 @pytest.mark.parametrize(("script", "steps", "checksum"), [
     ("assign_in_loop.py", "20", pytest.approx(83.560338, rel=1e-6)),
