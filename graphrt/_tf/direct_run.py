@@ -69,9 +69,15 @@ def c_session(session: Any) -> Any:
     return session._session
 
 
+@functools.cache
+def _id_offset() -> int:
+    with tf.Graph().as_default() as graph:
+        return tf.no_op()._id - graph.version
+
+
 def op_number(op: tf.Operation) -> int:
-    """Ops are numbered from 1 as they are made, and graph.version is the latest number."""
-    return op._id
+    """What graph.version was just after this op was made. TensorFlow's own ids don't start at 1 in every release."""
+    return op._id - _id_offset()
 
 
 def config_of(session: Any) -> tf.compat.v1.ConfigProto:

@@ -52,7 +52,8 @@ class Healer:
             self.ledger.note_left(structure.obstacle)
             return NOT_HEALED
         with self._lock:
-            template = _template_for(state.templates if known else shared.templates, structure, request)
+            templates = state.templates if known else shared.templates.setdefault(_host_key(session), {})
+            template = _template_for(templates, structure, request)
             if not known:
                 _bar_if_replayed(shared, state, template, structure)
             if template.barred or template.sightings <= _STOCK_SIGHTINGS:
@@ -97,12 +98,15 @@ def _bar_if_replayed(shared: GraphState, state: SessionState, template: Template
             template.barred = True
 
 
+def _host_key(session: Any) -> tuple[int, bytes]:
+    return os.getpid(), direct_run.config_of(session).SerializeToString(deterministic=True)
+
+
 def _host_for(session: Any, shared: GraphState, template: Template) -> Any:
     """A Session that has run nothing holds no state, so a long-lived one with its configuration can stand in."""
-    config = direct_run.config_of(session)
-    key = os.getpid(), config.SerializeToString(deterministic=True)
+    key = _host_key(session)
     if key not in shared.hosts:
-        shared.hosts[key] = tf.compat.v1.Session(graph=session.graph, config=config)
+        shared.hosts[key] = tf.compat.v1.Session(graph=session.graph, config=direct_run.config_of(session))
         state_of(shared.hosts[key]).is_host = True
     host = shared.hosts[key]
     if not _has(state_of(host), template):

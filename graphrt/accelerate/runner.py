@@ -6,11 +6,13 @@ import threading
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import tensorflow as tf
+
 from graphrt._tf import direct_run
 from graphrt.accelerate import request, scheduling, signatures
 from graphrt.accelerate.healing import NOT_HEALED, Healer
 from graphrt.accelerate.prepared import PreparedRun
-from graphrt.accelerate.state import STATE, SessionState, state_of
+from graphrt.accelerate.state import STATE, SessionState, graph_state, state_of
 
 MOST_SIGNATURES = 512  # For each Session.
 _NO_FEEDS: dict[Any, Any] = {}
@@ -39,12 +41,12 @@ class Runner:
             if options is not None or run_metadata is not None or not isinstance(feeds, dict):
                 return stock_run(session, fetches, feed_dict, options, run_metadata)
             state = session.__dict__.get(STATE) or state_of(session)
-            if self.healer is None and (
-                state.version != state.graph.version or state.restrictions != self._restrictions
-            ):
+            if state.restrictions != self._restrictions:
+                state.restrictions = self._restrictions
+                state.plans.clear()
+            if self.healer is None and state.version != state.graph.version:
                 # The stock path hands new ops to the Session, and reports those that it cannot take.
                 state.plans.clear()
-                state.restrictions = self._restrictions
                 return stock_run(session, fetches, feed_dict)
             key = (key_of(fetches), *map(key_of, feeds))
             plan = state.plans.get(key)
@@ -112,7 +114,11 @@ class Runner:
         """set_shape and its like can make a call invalid without adding an op."""
 
         def restrict(*args: Any, **kwargs: Any) -> Any:
-            self._restrictions += 1
+            for argument in (*args, *kwargs.values()):
+                op = argument.op if tf.is_symbolic_tensor(argument) else argument
+                # Building any layer restricts its own new tensors, which no plan can hold yet.
+                if isinstance(op, tf.Operation) and direct_run.op_number(op) <= graph_state(op.graph).version:
+                    self._restrictions += 1
             return stock(*args, **kwargs)
 
         return restrict

@@ -13,7 +13,7 @@ STATE = "_graphrt_state"
 @dataclass
 class GraphState:
     version: int = 0  # The last op that any of the user's Sessions has been given.
-    templates: dict[Any, Any] = field(default_factory=dict)  # Those that need no particular Session.
+    templates: dict[Any, Any] = field(default_factory=dict)  # By host: those that need no particular Session.
     hosts: dict[Any, Any] = field(default_factory=dict)  # The Sessions that run them.
     explicit_seeds: set[tuple[int, int]] = field(default_factory=set)
     drawn: dict[int, object] = field(default_factory=dict)  # Seeded random ops, and the new Session that asked first.

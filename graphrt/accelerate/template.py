@@ -18,7 +18,7 @@ class Template:
         self.sightings = 1
         self.barred = self.hosted = False
         # One value, so that a thread never sees the constants of one preparation with the run of another.
-        self._ready: tuple[list[int], PreparedRun, int] | None = None
+        self._ready: tuple[list[int], PreparedRun] | None = None
 
     def adopt(self, structure: Structure, request: Request) -> None:
         """For a host, which must start from ops that have never run: it would repeat a seeded op's numbers."""
@@ -30,14 +30,14 @@ class Template:
             position for position, value in copy.constants.items() if value != self.structure.constants[position]
         }
         ready = self._ready
-        if ready is None or ready[2] != id(session) or not differing.issubset(ready[0]):
+        if ready is None or not differing.issubset(ready[0]):
             ready = self._ready = self._prepare(session, sorted(differing.union(ready[0] if ready else ())))
-        varying, prepared, _ = ready
+        varying, prepared = ready
         values = {position: _array(copy.constants[position]) for position in varying}
         fetched = iter(prepared.run(session, [*arrays, *values.values()]))
         return [values[position].copy()[()] if position in values else next(fetched) for position, _ in copy.tensors]
 
-    def _prepare(self, session: Any, varying: list[int]) -> tuple[list[int], PreparedRun, int]:
+    def _prepare(self, session: Any, varying: list[int]) -> tuple[list[int], PreparedRun]:
         ops, request = self.structure.ops, self._request
         tensors = [
             tensor
@@ -49,7 +49,7 @@ class Template:
         feeds = [*request.feeds, *(ops[position].outputs[0] for position in varying)]
         if not tensors and not targets:  # Only constants were asked for, and a run must ask for something.
             targets = [ops[varying[0]]]
-        return varying, PreparedRun(session, feeds, tensors, list(dict.fromkeys(targets))), id(session)
+        return varying, PreparedRun(session, feeds, tensors, list(dict.fromkeys(targets)))
 
 
 def _array(serialized: bytes) -> np.ndarray:
