@@ -44,6 +44,7 @@ setup(
         "tf-keras>=2.16",
         "tf-slim>=1.1",
         "tensorflow-estimator>=2.15",
+        "tensorboard",  # TF 1.15 brought it along, and old scripts import its projector.
         "gym>=0.23",
         # From 2.4, float(array) raises for an array of size one, which much TF1 code relies on.
         "numpy>=1.26,<2.4",

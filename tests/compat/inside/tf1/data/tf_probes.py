@@ -270,6 +270,8 @@ def supervisor_and_summaries():
             supervisor.saver.save(sess, supervisor.save_path, step)
         events = [e for path in glob.glob(folder + "/events*") for e in tf.train.summary_iterator(path)]
         values = [(e.step, value.tag, value.simple_value) for e in events for value in e.summary.value]
+        # The Supervisor's timer thread writes this one whenever it gets its turn.
+        values = [value for value in values if value[1] != "global_step/sec"]
         return values, os.path.basename(tf.train.latest_checkpoint(folder))
 
 
