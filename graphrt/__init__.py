@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from graphrt.compat import enable_legacy
     from graphrt.encoders.encoder import Encoder
     from graphrt.encoders.loading import load_encoder
+    from graphrt.guard.scope import allow_growth, finalize_graph
     from graphrt.runtime.core import Runtime
     from graphrt.runtime.spec import Spec
     from graphrt.wrappers import stack_frames, wrap
-    from graphrt.guard.scope import allow_growth, finalize_graph
 
 _LAZY_NAMES: dict[str, str] = {
     "Encoder": "graphrt.encoders.encoder",
