@@ -75,7 +75,7 @@ class Encoder(Fronted):
         origin = Origin(self._origin.source if source is None else absolute(source), arguments)
         if origin.source is None:
             raise InputError("This encoder is a copy of one made from objects in memory. Pass reload() a source.")
-        core = freeze(origin, self._settings.device, announce_sampling=not self.sampled)
+        core = freeze(origin, self._settings, announce_sampling=not self.sampled)
         with self._changing:
             self._require_same_specs(self._behind(self._front, core))
             self._take(core)

@@ -63,19 +63,16 @@ def load_encoder(
         if mapping is not None and not isinstance(mapping, Mapping):
             raise InputError(f"Expected {name} to be a dict by name, found {type(mapping).__name__}.")
     settings = Settings(engine, device, threads)
-    front = (
-        preprocess._front
-        if isinstance(preprocess, Preprocessor)
-        else None
-        if preprocess is None
-        else Front.of(preprocess)
-    )
+    if isinstance(preprocess, Preprocessor):
+        front = preprocess._front
+    else:
+        front = None if preprocess is None else Front.of(preprocess)
     shape = None if input_shape is None else Spec(input_shape).shape
     request = Request(
         output, input, dict(constants or {}), absolute(weights), shape, input_dtype, dict(custom_objects or {}), session
     )
     origin = Origin(absolute(source), vars(request))
-    encoder = Encoder(freeze(origin, device), origin, front, settings)
+    encoder = Encoder(freeze(origin, settings), origin, front, settings)
     encoder.seed(seed)
     return encoder
 
@@ -92,13 +89,13 @@ def absolute(source: Any) -> Any:
     return Path(text).expanduser().absolute()
 
 
-def freeze(origin: Origin, device: str, announce_sampling: bool = True) -> FrozenModel:
+def freeze(origin: Origin, settings: Settings, announce_sampling: bool = True) -> FrozenModel:
     request = Request(**origin.arguments)
     with explaining(origin.source, built_in_memory=True):
         source = formats.read(origin.source, request)
     with explaining(origin.source):
         extracted = extract(source, request)
-        model = probe(extracted, request, device)
+        model = probe(extracted, request, settings)
     notes = extracted.notes
     if model.sampled and announce_sampling:
         repeat = "pass seed=" if model.seedable else "note that its random ops cannot be seeded"

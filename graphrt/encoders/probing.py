@@ -12,6 +12,7 @@ from graphrt.encoders.candidates import describe
 from graphrt.encoders.extraction import KEEP_TRAINING, Extracted
 from graphrt.encoders.source import Request
 from graphrt.errors import InputError, ModelError
+from graphrt.runtime.engines import Settings
 from graphrt.runtime.engines.session import SessionEngine
 from graphrt.runtime.freezing import sampling, training
 from graphrt.runtime.frozen_model import FrozenModel
@@ -21,7 +22,7 @@ from graphrt.runtime.spec import Shape, Spec, probe_values
 _SIZES_FOR_OPEN_AXES = (64, 224, 1)
 
 
-def probe(extracted: Extracted, request: Request, device: str) -> FrozenModel:
+def probe(extracted: Extracted, request: Request, settings: Settings) -> FrozenModel:
     nodes, given = extracted.nodes, extracted.input
     if request.input_dtype is not None and Spec((), request.input_dtype).dtype != Spec((), given.dtype).dtype:
         raise InputError(
@@ -40,7 +41,8 @@ def probe(extracted: Extracted, request: Request, device: str) -> FrozenModel:
         Spec((), result.dtype),
         seedable=not sampling.unseedable(nodes),
     )
-    engine = SessionEngine(draft, device)
+    # The user's thread count matters here too: oneDNN keeps a kernel's first split of the work for later Sessions.
+    engine = SessionEngine(draft, settings.device, settings.threads)
     try:
         model = _first_that_runs(engine, _layouts(draft, batch_axis, result.shape), result.shape)
     finally:

@@ -69,13 +69,10 @@ def _transpose_some(batch: tf.Tensor, chosen: tf.Tensor) -> tf.Tensor:
 
 
 def _flip(batch: tf.Tensor, flips: dict[int, tf.Tensor]) -> tf.Tensor:
-    """As one gather of whole rows, which is many times faster than TensorFlow's reverse and select on images."""
+    """On whole rows, which is many times faster than TensorFlow's reverse and select on images."""
     shape, last = tf.shape(batch), batch.shape.rank - 3
     rows = tf.reshape(batch, [-1, shape[-2]] if batch.shape.as_list()[-1] == 1 else [-1, shape[-2], shape[-1]])
     index = tf.range(shape[0])
-    if last in flips:
-        rows = tf.concat([rows, tf.reverse(rows, [1])], 0)
-        index += flips[last] * shape[0]
     for axis in range(last):
         size = shape[axis + 1]
         along = tf.range(size)
@@ -83,7 +80,13 @@ def _flip(batch: tf.Tensor, flips: dict[int, tf.Tensor]) -> tf.Tensor:
             flipped = tf.reshape(flips[axis], [-1] + [1] * (axis + 1))
             along += flipped * (size - 1 - 2 * along)
         index = index[..., None] * size + along
-    return tf.ensure_shape(tf.reshape(tf.gather(rows, tf.reshape(index, [-1])), shape), batch.shape)
+    if last not in flips:
+        return tf.ensure_shape(tf.reshape(tf.gather(rows, index), shape), batch.shape)
+    plain, mirrored = (tf.gather(rows, tf.reshape(part, [-1])) for part in tf.dynamic_partition(index, flips[last], 2))
+    image_shape = tf.concat([[-1], shape[1:]], 0)
+    parts = [tf.reshape(part, image_shape) for part in (plain, tf.reverse(mirrored, [1]))]
+    places = tf.dynamic_partition(tf.range(shape[0]), flips[last], 2)
+    return tf.ensure_shape(tf.dynamic_stitch(places, parts), batch.shape)
 
 
 def _change_values(options: Options, draws: _Draws, images: tf.Tensor) -> tf.Tensor:

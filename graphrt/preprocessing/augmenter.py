@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 import os
 import sys
 from collections.abc import Sequence
@@ -16,6 +18,7 @@ from graphrt.runtime.spec import Spec
 
 _AXES = ("depth", "vertical", "horizontal")
 _MOST_GRAPHS = 16  # One for each combination of dtypes and channel counts; image sizes share theirs.
+_ELEMENTS_FOR_THREADS = 1 << 22  # Below this, waking a pool for each op costs more than it saves.
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,9 @@ class Augmenter:
         Arrays give new arrays. Tensors give tensors: ops in your graph or tf.data pipeline that draw anew at each
         run. The result is the images, or (images, masks).
         """
-        tf = sys.modules.get("tensorflow")
+        # Asking TensorFlow whether something is a tensor takes a tenth of a small batch's time.
+        are_arrays = type(images) is np.ndarray and (masks is None or type(masks) is np.ndarray)
+        tf = None if are_arrays else sys.modules.get("tensorflow")
         if tf is not None and any(map(tf.is_symbolic_tensor, (images, masks))):
             return self._apply(self._add_ops, *(x if x is None else tf.convert_to_tensor(x) for x in (images, masks)))
         arrays = (x if x is None else Spec.of_value(x, "the images and masks").convert(x) for x in (images, masks))
@@ -126,7 +131,6 @@ class Augmenter:
             return augment(self._options, tf.random.uniform([2], 0, 1 << 62, tf.int64, seed), images, masks)
 
     def _run(self, images: np.ndarray, masks: np.ndarray | None) -> Any:
-        from graphrt.preprocessing.augmentation import augment
         from graphrt.runtime.core import Runtime
 
         options, size = self._options, images.shape[1:-1]
@@ -136,9 +140,8 @@ class Augmenter:
             f"of the images' size {size}",
             masks is None or masks.shape,
         )
-        _require(
-            all(np.less_equal(options.crop or size, size)), "crop", f"at most the images' size {size}", options.crop
-        )
+        fits = all(map(operator.le, options.crop or size, size))
+        _require(fits, "crop", f"at most the images' size {size}", options.crop)
         _require(
             not options.quarter_turns or len(set((options.crop or size)[-2:])) == 1,
             "height and width",
@@ -149,19 +152,32 @@ class Augmenter:
         specs = {
             name: Spec([None] * (array.ndim - 1) + [array.shape[-1]], array.dtype) for name, array in arrays.items()
         }
-        key = os.getpid(), *specs.values()
+        threads = 1 if images.size < _ELEMENTS_FOR_THREADS else None
+        key = os.getpid(), threads, *specs.values()
         runtime = self._runtimes.get(key)
         if runtime is None:
             if len(self._runtimes) >= _MOST_GRAPHS:
                 self._runtimes = {}
             runtime = self._runtimes[key] = Runtime(
                 {"key": Spec((2,), np.int64), **specs},
-                lambda key, images, masks=None: augment(options, key, images, masks),
+                functools.partial(_build, options),
+                threads=threads,
             )
-        return runtime(key=self._noise.next(), **arrays)
+        results = runtime._call_raw(self._noise.next(), *arrays.values())
+        pairs = zip(results, arrays.values(), strict=True)
+        return [result.copy() if np.may_share_memory(result, given) else result for result, given in pairs]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_runtimes": {}}
+
+
+def _build(options: Options, key: Any, images: Any, masks: Any = None) -> list[Any]:
+    import tensorflow as tf
+
+    from graphrt.preprocessing.augmentation import augment
+
+    with tf.control_dependencies([key]):  # So that it is an input even if nothing is drawn.
+        return augment(options, key, tf.identity(images), masks)
 
 
 def _rank(value: Any) -> int | None:

@@ -16,6 +16,7 @@ import tensorflow as tf
 from graphrt._tf.locked_graph import LockedGraph
 from graphrt.errors import ClosedError, InputError, ModelError
 from graphrt.runtime.building import call_build, seeded_initializers
+from graphrt.runtime.engines import Settings
 from graphrt.runtime.entry_point import EntryPoint
 from graphrt.runtime.session import PrivateSession, device_name
 from graphrt.runtime.spec import Spec
@@ -31,7 +32,8 @@ class Runtime:
     `inputs` maps names to a Spec, a tf.TensorSpec or a shape (float32), batch axis included. `build` gets one
     placeholder per name, as keyword arguments. It returns a dict of entry points, each a tensor, an op, or a
     list or dict of them; or one such thing that isn't a dict, to be run by calling the Runtime.
-    `weights` must give a value to every variable; without it they are initialised.
+    `weights` must give a value to every variable; without it they are initialised. `threads` is the most that one op
+    may use; by default every core.
     """
 
     def __init__(
@@ -42,12 +44,14 @@ class Runtime:
         weights: Weights | None = None,
         seed: int | None = None,
         device: str = "cpu",
+        threads: int | None = None,
     ) -> None:
+        Settings(device=device, threads=threads)  # Checks them.
         self._specs = _specs(inputs)
         self._turn = threading.RLock()
         self._graph = LockedGraph()
         self._graph.seed = seed
-        self._session = PrivateSession(self._graph, device)
+        self._session = PrivateSession(self._graph, device, threads)
         try:
             # Our Session is the default one here, so that a restore or Keras's set_weights inside `build` holds.
             with self._graph.as_default(), self._session.as_default(), self._graph.device(device_name(device)):
@@ -99,6 +103,11 @@ class Runtime:
         if len(self._entry_points) != 1:
             raise InputError(f"Name the entry point with run(name, ...). They are: {', '.join(self._entry_points)}.")
         return self.run(next(iter(self._entry_points)), *inputs, **named_inputs)
+
+    def _call_raw(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        """The only entry point, without checks or copies: a result may be the memory of an input or a constant."""
+        with self._running("run the graph", False):
+            return self._entry_points[_SOLE_ENTRY_POINT].call(inputs)
 
     def get_weights(self) -> dict[str, np.ndarray]:
         """Copies of all global variables, by name, in order of creation."""

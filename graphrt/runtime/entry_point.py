@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import functools
+import operator
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -32,7 +34,7 @@ class EntryPoint:
         self, name: str, fetches: Any, placeholders: Mapping[str, tf.Tensor], specs: Mapping[str, Spec], graph: tf.Graph
     ) -> None:
         self.name = name
-        self._structure = fetches
+        self._pack = _packer(fetches)
         self._leaves = [self._graph_element(leaf, graph) for leaf in tf.nest.flatten(fetches)]
         self.ops = _ancestors(getattr(leaf, "op", leaf) for leaf in self._leaves)
         self._inputs = {key: specs[key] for key, tensor in placeholders.items() if tensor.op in self.ops}
@@ -64,10 +66,10 @@ class EntryPoint:
         self._fetched = [isinstance(leaf, tf.Tensor) for leaf in self._leaves]
         tensors = [leaf.name for leaf in self._leaves if isinstance(leaf, tf.Tensor)]
         ops = [leaf.name for leaf in self._leaves if isinstance(leaf, tf.Operation)]
-        self._call = callables.bind(session, self._feeds, tensors, ops)
+        self.call = callables.bind(session, self._feeds, tensors, ops)
         if self._harmless:
             try:
-                self._call(tuple(spec.sample() for spec in self._inputs.values()))
+                self.call(tuple(spec.sample() for spec in self._inputs.values()))
             except tf.errors.InvalidArgumentError:
                 return  # Zeros are not valid data for every model; a real call reports a real fault.
 
@@ -84,10 +86,22 @@ class EntryPoint:
 
     def run(self, arguments: tuple[np.ndarray, ...]) -> Any:
         # A variable or a queue would keep the very buffer that it is fed.
-        values = iter(self._call(arguments if self._harmless else tuple(array.copy() for array in arguments)))
+        values = iter(self.call(arguments if self._harmless else tuple(array.copy() for array in arguments)))
         # Copies, because a raw result may be the very memory of an input, a constant or a variable.
         leaves = [np.array(next(values))[()] if fetched else None for fetched in self._fetched]
-        return tf.nest.pack_sequence_as(self._structure, leaves) if tf.nest.is_nested(self._structure) else leaves[0]
+        return self._pack(leaves)
+
+
+def _packer(structure: Any) -> Callable[[list[Any]], Any]:
+    """tf.nest takes longer than a small graph does, so the usual structures go without it."""
+    if not tf.nest.is_nested(structure):
+        return operator.itemgetter(0)
+    if type(structure) in (list, tuple) and not any(map(tf.nest.is_nested, structure)):
+        return type(structure)
+    if type(structure) is dict and not any(map(tf.nest.is_nested, structure.values())):
+        positions = {key: sorted(structure).index(key) for key in structure}
+        return lambda leaves: {key: leaves[position] for key, position in positions.items()}
+    return functools.partial(tf.nest.pack_sequence_as, structure)
 
 
 def _changes_nothing(op: tf.Operation) -> bool:

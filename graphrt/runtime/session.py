@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import weakref
 
 import tensorflow as tf
 
+from graphrt import _process
 from graphrt._tf import callables
 from graphrt.errors import ClosedError, GraphrtError, InputError, ModelError
 from graphrt.runtime import forking
@@ -18,11 +20,13 @@ _open_sessions: weakref.WeakSet[PrivateSession] = weakref.WeakSet()
 class PrivateSession(tf.compat.v1.Session):
     """A Session that shares no thread pool with the user's Sessions and takes a GPU only on request."""
 
-    def __init__(self, graph: tf.Graph, device: str = "cpu", config: tf.compat.v1.ConfigProto | None = None) -> None:
+    def __init__(
+        self, graph: tf.Graph, device: str, threads: int | None, config: tf.compat.v1.ConfigProto | None = None
+    ) -> None:
         self.ended: str | None = None
         self._session = None  # For __del__, should the checks below fail.
         forking.require_working_threads()
-        super().__init__(graph=graph, config=_configure(config or tf.compat.v1.ConfigProto(), device))
+        super().__init__(graph=graph, config=_configure(config, device, threads))
         _open_sessions.add(self)
         if device != "cpu" and not any(found.device_type == "GPU" for found in self.list_devices()):
             self.close()
@@ -46,10 +50,11 @@ def summary(error: BaseException) -> str:
     return re.split(r"\n*(?:=== Source Location Trace|Original stack trace)", text)[0].strip()[:2000]
 
 
-def _configure(config: tf.compat.v1.ConfigProto, device: str) -> tf.compat.v1.ConfigProto:
-    match = re.fullmatch(r"cpu|gpu(?::(\d+))?", str(device))
-    if not match:
-        raise InputError(f"Expected device to be 'cpu', 'gpu' or 'gpu:N', found {device!r}.")
+def _configure(base: tf.compat.v1.ConfigProto | None, device: str, threads: int | None) -> tf.compat.v1.ConfigProto:
+    config = copy.copy(base) if base else tf.compat.v1.ConfigProto()
+    # Without pools of its own, this could become the size of the pool that the user's Sessions share.
+    if threads and _process.own_pools_certain:
+        config.intra_op_parallelism_threads = threads
     # The first Session to use the shared inter-op pool would fix its size for the whole process.
     config.use_per_session_threads = True
     config.allow_soft_placement = True

@@ -130,3 +130,12 @@ def test_contact_sheet(tmp_path, shape):
     augmenter.contact_sheet(images, tmp_path / "sheet.png", images[..., 0] % 5 > 2, variants=3)
     assert imread(tmp_path / "sheet.png").shape[:2] == (350, 640)
     assert_array_equal(augmenter(images), twin(images))
+
+
+@pytest.mark.parametrize("options", [{}, {"brightness": 1}, {"crop": (4, 4)}, {"flips": True}])
+def test_results_are_new_arrays_even_where_nothing_changes(options):
+    buffer = np.zeros(80, np.float32)
+    images = buffer[-buffer.ctypes.data % 64 // 4 :][:16].reshape(1, 4, 4, 1)  # TensorFlow borrows an aligned array.
+    for result in Augmenter(**options)(images, images):
+        result[:] = 7
+    assert not buffer.any()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 
 from graphrt.errors import InputError
@@ -20,6 +21,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.engine not in (*ENGINES, "auto"):
             raise InputError(f"Expected engine to be 'session', 'litert' or 'auto', found {self.engine!r}.")
+        if not re.fullmatch(r"cpu|gpu(:\d+)?", str(self.device)):
+            raise InputError(f"Expected device to be 'cpu', 'gpu' or 'gpu:N', found {self.device!r}.")
         if self.engine == "litert" and self.device != "cpu":
             raise InputError(f"engine='litert' runs on the CPU, found device={self.device!r}. Leave one of them out.")
         if self.threads is not None and self.threads not in range(1, 1025):

@@ -1,6 +1,9 @@
-"""The reference engine: a finalized graph on one long-lived Session."""
+"""The reference engine: a finalized graph on a long-lived Session."""
 
 from __future__ import annotations
+
+import math
+import threading
 
 import numpy as np
 import tensorflow as tf
@@ -8,6 +11,7 @@ import tensorflow as tf
 from graphrt import _process
 from graphrt._tf import callables
 from graphrt._tf.locked_graph import LockedGraph
+from graphrt.errors import ClosedError
 from graphrt.runtime.engines.base import Engine
 from graphrt.runtime.freezing import sampling
 from graphrt.runtime.freezing.nodes import Nodes, node_name
@@ -16,37 +20,70 @@ from graphrt.runtime.noise import Noise
 from graphrt.runtime.session import PrivateSession, device_name
 
 _SMALL_MODEL_BYTES = 1 << 20
+# Waking a pool costs up to 0.1 ms for each op, so a run of fewer multiply-adds than this is faster without one.
+_WORK_FOR_THREADS = 1 << 25
+_LEAST_WORK_PER_ELEMENT = 128
 
 
 class SessionEngine(Engine):
+    """A Session's pool has a fixed size, so light runs and heavy runs each get a Session, when the first one comes."""
+
     def __init__(self, model: FrozenModel, device: str = "cpu", threads: int | None = None) -> None:
         super().__init__(model)
         nodes = Nodes(tf.compat.v1.GraphDef.FromString(model.graph))
         self.takes_seed = sampling.feed_seeds(nodes)
+        self._device, self._threads, self._config = device, threads, _config(nodes, model, device)
         self.graph = LockedGraph()
-        self._session = PrivateSession(self.graph, device, _config(nodes, model, device, threads))
         with self.graph.as_default(), self.graph.device(device_name(device)):
             tf.import_graph_def(nodes.graph_def(node.name for node in nodes), name="")
         self.graph.finalize()
-        feeds = [model.input, f"{sampling.SEED}:0"] if self.takes_seed else [model.input]
-        self._call = callables.bind(self._session, feeds, [_last_real_tensor(nodes, model)])
+        self._feeds = [model.input, f"{sampling.SEED}:0"] if self.takes_seed else [model.input]
+        self._fetch = _last_real_tensor(nodes, model)
+        has_choice = device == "cpu" and threads != 1 and _process.own_pools_certain
+        self._largest_light_input = _WORK_FOR_THREADS / _work_per_element(self.graph, model) if has_choice else -1
+        self._bound: dict[bool, tuple[callables.RawCall, PrivateSession]] = {}
+        self._opening, self._closed = threading.Lock(), False
 
     def run(self, value: np.ndarray, noise: Noise) -> np.ndarray:
+        is_light = value.size <= self._largest_light_input
+        call, session = self._bound.get(is_light) or self._open(is_light)
         try:
-            return self._call((value, noise.next()) if self.takes_seed else (value,))[0]
+            return call((value, noise.next()) if self.takes_seed else (value,))[0]
         except (tf.errors.OpError, RuntimeError) as error:
-            raise self._session.explain(error, "run the encoder") from error
+            raise session.explain(error, "run the encoder") from error
+
+    def _open(self, is_light: bool) -> tuple[callables.RawCall, PrivateSession]:
+        with self._opening:
+            if self._closed:
+                raise ClosedError("Cannot run the encoder after close(). Load it again, or close it later.")
+            if is_light not in self._bound:
+                session = PrivateSession(self.graph, self._device, 1 if is_light else self._threads, self._config)
+                self._bound[is_light] = callables.bind(session, self._feeds, [self._fetch]), session
+            return self._bound[is_light]
 
     def close(self) -> None:
-        self._session.close()
+        with self._opening:
+            self._closed = True
+        for _, session in self._bound.values():
+            session.close()
 
 
-def _config(nodes: Nodes, model: FrozenModel, device: str, threads: int | None) -> tf.compat.v1.ConfigProto:
+def _work_per_element(graph: tf.Graph, model: FrozenModel) -> float:
+    """Multiply-adds for each element of the input, roughly: an open axis counts as one."""
+
+    def sizes(tensor: tf.Tensor) -> list[int]:
+        return [size or 1 for size in tensor.shape.as_list()] if tensor.shape.rank else [1]
+
+    products = [op for op in graph.get_operations() if "Conv" in op.type or "MatMul" in op.type or op.type == "Einsum"]
+    work = 0
+    for op in products:
+        weights = sizes(op.inputs[:2][-1])
+        work += math.prod(sizes(op.outputs[0])[:-1]) * math.prod(weights if "Conv" in op.type else weights[-2:])
+    return max(work / math.prod(sizes(graph.get_tensor_by_name(model.input))), _LEAST_WORK_PER_ELEMENT)
+
+
+def _config(nodes: Nodes, model: FrozenModel, device: str) -> tf.compat.v1.ConfigProto:
     config = tf.compat.v1.ConfigProto()
-    if (
-        threads and _process.own_pools_certain
-    ):  # Or this could become the size of the pool that the user's Sessions share.
-        config.intra_op_parallelism_threads = threads
     if device != "cpu":
         return config
     ops = {node.op for node in nodes}
