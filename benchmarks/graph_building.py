@@ -8,7 +8,7 @@ import gc
 import multiprocessing
 import time
 
-ROUNDS = 9
+ROUNDS = 31
 
 
 def dense(tf):
