@@ -40,8 +40,8 @@ setup(
     packages=find_packages(include=["graphrt", "graphrt.*"]),
     package_data={"graphrt": ["py.typed", "compat/seeds/measured.txt"]},
     install_requires=[
-        "tensorflow>=2.16",
-        "tf-keras>=2.16",
+        "tensorflow>=2.16,<2.23",
+        "tf-keras>=2.16,<2.23",
         "tf-slim>=1.1",
         "tensorflow-estimator>=2.15",
         "tensorboard",  # TF 1.15 brought it along, and old scripts import its projector.

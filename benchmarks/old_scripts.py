@@ -48,7 +48,8 @@ def heal(old_python):
     print(f"|---|{'--:|' * 6}")
     for script, long in [("assign_in_loop.py", 2000), ("encoder_in_loop.py", 2000), ("augment_in_loop.py", 200)]:
         old, healed = run([old_python], script), run([*GRAPHRT, "--heal"], script)
-        longer = run([*GRAPHRT, "--heal"], script, long)
+        long_runs = [run([*GRAPHRT, "--heal"], script, long) for _ in range(5)]
+        longer = sorted(long_runs, key=lambda found: found["late_ms"] / found["early_ms"])[2]
         difference = "(random)" if "augment" in script else f"{abs(healed['checksum'] / old['checksum'] - 1):.0e}"
         growth = (longer["peak_kb"] - healed["peak_kb"]) / (long - healed["steps"])
         print(

@@ -34,20 +34,24 @@ def hand_written(env):
     return WithLatent(env)
 
 
-def long_run(env, encoder, steps):
-    def run(count):
-        began = time.perf_counter()
-        for step in range(count):
-            if any(env.step(step % 2)[2:4]):
-                env.reset()
-        return (time.perf_counter() - began) / count * 1e6
+def seconds_for(env, steps):
+    began = time.perf_counter()
+    for step in range(steps):
+        if any(env.step(step % 2)[2:4]):
+            env.reset()
+    return time.perf_counter() - began
 
-    run(1000)
+
+def long_run(env, bare_env, encoder, steps):
+    """The bare env takes turns with the wrapped one, so that a change in the machine's speed can be told apart."""
+    bare_env.reset(seed=0)
+    seconds_for(env, 1000)
     ops, memory = len(encoder.graph.get_operations()), psutil.Process().memory_info().rss
-    tenths = [run(steps // 10) for _ in range(10)]
+    turns = np.array([(seconds_for(env, steps // 1000), seconds_for(bare_env, steps // 1000)) for _ in range(1000)])
+    wrapped, bare = turns[-100:].sum(axis=0) / turns[:100].sum(axis=0)
     print(
         f"{steps:,} steps: {len(encoder.graph.get_operations()) - ops} new ops, "
-        f"last tenth / first tenth {tenths[-1] / tenths[0]:.2f} ({tenths[-1]:.1f} / {tenths[0]:.1f} µs a step), "
+        f"last tenth / first tenth {wrapped:.2f} (the bare env's: {bare:.2f}), "
         f"memory {(psutil.Process().memory_info().rss - memory) / 1e6:+.2f} MB"
     )
 
@@ -64,7 +68,7 @@ def main(steps=1_000_000):
     obs = envs["graphrt"].reset(seed=0)[0][:4].copy()
     np.testing.assert_allclose(*(env.observation(obs) for env in envs.values()), atol=1e-5)
     compare("observation()", {name: functools.partial(env.observation, obs) for name, env in envs.items()})
-    long_run(envs["graphrt"], encoder, steps)
+    long_run(envs["graphrt"], gym.make("CartPole-v1"), encoder, steps)
 
 
 if __name__ == "__main__":

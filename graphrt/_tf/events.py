@@ -14,6 +14,7 @@ from typing import Any
 import wrapt
 
 from graphrt._tf.patches import Patch
+from graphrt._tf.support import private_api
 
 
 class Listener:
@@ -46,6 +47,7 @@ class Listener:
 class _Hooks:
     """One installation. A wrapper that cannot be taken out is left with no listeners, and only passes calls on."""
 
+    @private_api("Watching for graph growth")
     def __init__(self) -> None:
         from tensorflow.python.client import pywrap_tf_session
         from tensorflow.python.client.session import BaseSession
@@ -55,25 +57,30 @@ class _Hooks:
 
         self.listeners: tuple[Listener, ...] = ()
         self._ops, self._executing_eagerly = ops, context.executing_eagerly
-        self.patches = [
-            Patch(BaseSession, "run", self._run),
-            Patch(BaseSession, "partial_run", self._partial_run),
-            Patch(BaseSession, "_call_tf_sessionrun", self._made_callable),
-            Patch(BaseSession._Callable, "__call__", self._raw_callable),
-            Patch(pywrap_tf_session, "TF_SessionRunCallable", self._runtime_call),
-            Patch(BaseSession, "__init__", self._session),
-            Patch(concrete_function.ConcreteFunction, "_call_flat", self._function_call),
-            Patch(tracing_compilation, "_create_concrete_function", self._trace),
-            Patch(backprop.GradientTape, "gradient", self._gradient),
+        places: list[tuple[Any, str, Callable]] = [
+            (BaseSession, "run", self._run),
+            (BaseSession, "partial_run", self._partial_run),
+            (BaseSession, "_call_tf_sessionrun", self._made_callable),
+            (BaseSession._Callable, "__call__", self._raw_callable),
+            (pywrap_tf_session, "TF_SessionRunCallable", self._runtime_call),
+            (BaseSession, "__init__", self._session),
+            (concrete_function.ConcreteFunction, "_call_flat", self._function_call),
+            (tracing_compilation, "_create_concrete_function", self._trace),
+            (backprop.GradientTape, "gradient", self._gradient),
             # Every node passes Operation._init, whether it is built or imported.
-            Patch(ops.Operation, "_init", self._op),
-            Patch(ops.Graph, "_create_op_internal", self._create_op),
+            (ops.Operation, "_init", self._op),
+            (ops.Graph, "_create_op_internal", self._create_op),
             # TensorFlow checks for a finalized graph only after an import has added its nodes.
-            Patch(importer, "_import_graph_def_internal", self._import),
-            Patch(ops.Graph, "__init__", self._graph),
-            Patch(ops.Graph, "finalized", self._finalized),
-            Patch(ops._DefaultGraphStack, "reset", self._reset),
+            (importer, "_import_graph_def_internal", self._import),
+            (ops.Graph, "__init__", self._graph),
+            (ops.Graph, "finalized", self._finalized),
+            (ops._DefaultGraphStack, "reset", self._reset),
         ]
+        # All or none: the hooks that are left would miss growth without a word.
+        for owner, name, _ in places:
+            if name not in vars(owner):
+                raise AttributeError(f"{owner.__name__}.{name}")
+        self.patches = [Patch(*place) for place in places]
 
     def _run(self, original: Callable) -> Callable:
         def run(
@@ -222,7 +229,11 @@ _hooks: _Hooks | None = None
 def subscribe(listener: Listener) -> None:
     with _lock:
         _listeners.append(listener)
-        _update()
+        try:
+            _update()
+        except BaseException:
+            _listeners.remove(listener)
+            raise
     if "tensorflow" not in sys.modules:
         _await_tensorflow()
 

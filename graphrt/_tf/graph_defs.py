@@ -8,8 +8,11 @@ from typing import Any
 
 import tensorflow as tf
 
+from graphrt._tf.support import private_api
+
 
 @functools.cache
+@private_api("Reading a graph")
 def op_definition(op_type: str) -> Any:
     """The OpDef, or None if this TensorFlow has no such op."""
     from tensorflow.python.framework import op_def_registry
@@ -17,6 +20,7 @@ def op_definition(op_type: str) -> Any:
     return op_def_registry.get(op_type)
 
 
+@private_api("Loading a model that has functions")
 def inline_functions(graph_def: tf.compat.v1.GraphDef, keep: Iterable[str]) -> tf.compat.v1.GraphDef:
     """Replace calls, If and While by plain ops and v1 control flow. Only what `keep` needs remains."""
     from tensorflow.core.protobuf import device_properties_pb2
@@ -36,6 +40,7 @@ def inline_functions(graph_def: tf.compat.v1.GraphDef, keep: Iterable[str]) -> t
     return tf_optimizer.OptimizeGraph(config, meta_graph, verbose=False, cluster=cluster.Cluster(devices=[device]))
 
 
+@private_api("Loading a Keras model")
 def eager_mode() -> Any:
     """A block that runs eagerly even after disable_eager_execution()."""
     from tensorflow.python.eager import context

@@ -5,16 +5,21 @@ from __future__ import annotations
 import contextlib
 import importlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from graphrt._tf.patches import Patch
+from graphrt._tf.support import private_api
 
+
+@private_api("tf-slim")
 def repair_slim() -> None:
     """TensorFlow looks for batch norm in `tf_keras.legacy_tf_layers`, which has moved under `tf_keras.src`."""
     for name in ("legacy_tf_layers", "legacy_tf_layers.normalization"):
         sys.modules.setdefault(f"tf_keras.{name}", importlib.import_module(f"tf_keras.src.{name}"))
 
 
+@private_api("tf.compat.v1.layers")
 def repair_layers() -> None:
     """Fill in the two modules that otherwise only raise "not available with Keras 3"."""
     import tensorflow as tf
@@ -44,6 +49,38 @@ def keras_classes_kept() -> Iterator[None]:
         for cls in sorted(bases, key=lambda cls: len(cls.__mro__)):
             if cls.__bases__ != bases[cls]:
                 cls.__bases__ = bases[cls]
+
+
+@contextlib.contextmanager
+def keras_wiring_bounded() -> Iterator[None]:
+    """tf-keras goes over a model's layers until all their calls are made: for ever, if one can't be."""
+
+    def bounded(reconstruct: Callable[..., Any]) -> Callable[..., Any]:
+        return lambda config, *args, **kwargs: reconstruct(
+            {**config, "layers": _LayersReadFinitely(config["layers"])}, *args, **kwargs
+        )
+
+    with private_api("Loading a Keras file"):
+        from tf_keras.src.engine import functional
+
+        patch = Patch(functional, "reconstruct_from_config", bounded)
+    try:
+        yield
+    finally:
+        patch.remove()
+
+
+class _LayersReadFinitely(list):
+    def __init__(self, layers: list[dict[str, Any]]) -> None:
+        super().__init__(layers)
+        # One pass makes the layers, and each later one makes a call at least.
+        self._passes_left = 2 + sum(len(layer["inbound_nodes"]) for layer in layers)
+
+    def __iter__(self) -> Iterator[Any]:
+        self._passes_left -= 1
+        if self._passes_left < 0:
+            raise RuntimeError("A layer takes a result that no other layer makes.")
+        return super().__iter__()
 
 
 def keras_own_session() -> Any:

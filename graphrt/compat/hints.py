@@ -5,12 +5,19 @@ from __future__ import annotations
 import re
 import sys
 import traceback
+from importlib import metadata
+
+from packaging.version import Version
 
 from graphrt.compat import python2
 
 _NEWER_GYM = "This looks like code for gym 0.26. Try `graphrt run --gym 0.26`."
 _OLDER_GYM = "This looks like code for gym 0.21 or older. Try `graphrt run --gym 0.15`."
 _EAGER = "If this is TensorFlow 2 code, which runs eagerly, try `graphrt run --tf 2`."
+_SIZE_ONE = (
+    "From 2.4, NumPy refuses to use an array of size one as a number, which old code does all the time. "
+    "Run: pip install 'numpy<2.4'"
+)
 
 
 def hint_for(error: BaseException, tf: int, gym: str) -> str | None:
@@ -25,6 +32,12 @@ def hint_for(error: BaseException, tf: int, gym: str) -> str | None:
             return _OLDER_GYM
         if gym != "0.25" and re.search(r"keyword argument '(new_step_api|return_info)'", symptom):
             return "This looks like code for gym 0.25. Try `graphrt run --gym 0.25`."
+    if "only 0-dimensional arrays can be converted" in f"{error} {error.__cause__}" and _numpy_refuses_size_one():
+        return _SIZE_ONE
     if tf == 1 and re.search(r"Tensor' object has no attribute 'numpy'|when eager execution is enabled", symptom):
         return _EAGER
     return None
+
+
+def _numpy_refuses_size_one() -> bool:
+    return Version(metadata.version("numpy")).release >= (2, 4)

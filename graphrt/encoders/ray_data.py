@@ -33,7 +33,7 @@ def map_dataset(encoder: Encoder, dataset: Any, column: str, latent_column: str,
     if ray_data is None or not isinstance(dataset, ray_data.Dataset):
         raise InputError(
             f"Expected a ray.data.Dataset, found {type(dataset).__name__}. For an array, use batch(). "
-            "Ray comes with graphrt's `ray` extra: pip install 'ray[data]'"
+            "For Ray, run: pip install 'graphrt[ray]'"
         )
     if not options.keys() & {"compute", "concurrency"}:
         options = {**options, "compute": ray_data.ActorPoolStrategy(min_size=1)}

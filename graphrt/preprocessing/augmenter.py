@@ -88,7 +88,7 @@ class Augmenter:
         tf = None if are_arrays else sys.modules.get("tensorflow")
         if tf is not None and any(map(tf.is_symbolic_tensor, (images, masks))):
             return self._apply(self._add_ops, *(x if x is None else tf.convert_to_tensor(x) for x in (images, masks)))
-        arrays = (x if x is None else Spec.of_value(x, "the images and masks").convert(x) for x in (images, masks))
+        arrays = (x if x is None else Spec._of_value(x, "the images and masks").convert(x) for x in (images, masks))
         result = self._apply(self._run, *arrays)
         return tf.nest.map_structure(tf.constant, result) if tf is not None and tf.is_tensor(images) else result
 

@@ -28,9 +28,9 @@ def _require_choice(step: Step, value: Any, choices: Any) -> None:
 
 def _require_image(step: Step, signal: Signal) -> None:
     if len(signal.shape) not in (2, 3):
-        raise step.refuse(signal, "one image, (height, width) or (height, width, channels)", "Use batch() for many.")
+        raise step._refuse(signal, "one image, (height, width) or (height, width, channels)", "Use batch() for many.")
     if len(signal.shape) == 3 and signal.shape[0] <= 4 < min(signal.shape[1:]):
-        raise step.refuse(signal, "channels last", "Put Channels(axis='last') before it.")
+        raise step._refuse(signal, "channels last", "Put Channels(axis='last') before it.")
 
 
 def _skimage_factor(step: Step, signal: Signal) -> float:
@@ -38,7 +38,7 @@ def _skimage_factor(step: Step, signal: Signal) -> float:
     if signal.dtype.kind in "fb":
         return 1.0
     if signal.dtype.name not in ("uint8", "uint16"):
-        raise step.refuse(signal, "uint8, uint16 or floats", "Put a Cast before it.")
+        raise step._refuse(signal, "uint8, uint16 or floats", "Put a Cast before it.")
     return 1 / np.iinfo(signal.dtype).max
 
 
@@ -65,11 +65,11 @@ class Crop(Step):
         if not all(isinstance(margin, int | np.integer) and margin >= 0 for margin in vars(self).values()):
             raise InputError(f"{self!r}: each side takes the number of pixels to cut off, 0 or more.")
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         _require_image(self, signal)
         height, width = signal.shape[:2]
         if self.top + self.bottom >= height or self.left + self.right >= width:
-            raise self.refuse(signal, "an image larger than its margins", "Each side takes the pixels to cut off.")
+            raise self._refuse(signal, "an image larger than its margins", "Each side takes the pixels to cut off.")
         window = slice(self.top, height - self.bottom), slice(self.left, width - self.right)
         return batch[(slice(None), *window)], Signal(signal.dtype, signal.low[window], signal.high[window])
 
@@ -83,11 +83,11 @@ class Grey(Step):
     def __post_init__(self) -> None:
         _require_choice(self, self.method, _GREY_WEIGHTS)
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         import tensorflow as tf
 
         if len(signal.shape) != 3 or signal.shape[2] != 3:
-            raise self.refuse(signal, "an RGB image, (height, width, 3)", "Channels(...) can pick or move channels.")
+            raise self._refuse(signal, "an RGB image, (height, width, 3)", "Channels(...) can pick or move channels.")
         weights = np.array(_GREY_WEIGHTS[self.method]) * (
             _skimage_factor(self, signal) if self.method == "skimage" else 1
         )
@@ -121,7 +121,7 @@ class Resize(Step):
         if not all(isinstance(size, int | np.integer) and size > 0 for size in (self.height, self.width)):
             raise InputError(f"{self!r}: expected a height and a width of 1 or more.")
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         import tensorflow as tf
 
         _require_image(self, signal)
@@ -154,11 +154,11 @@ class Channels(Step):
         if self.order is None and self.axis is None:
             raise InputError("Channels needs order=, axis= or both.")
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         import tensorflow as tf
 
         if len(signal.shape) not in (2, 3):
-            raise self.refuse(signal, "one image", "Use batch() for many.")
+            raise self._refuse(signal, "one image", "Use batch() for many.")
         low, high = signal.low, signal.high
         if low.ndim == 2:
             batch, low, high = batch[..., None], low[..., None], high[..., None]
@@ -167,7 +167,7 @@ class Channels(Step):
         if self.order is not None:
             order = list(self.order)
             if not order or not all(index in range(low.shape[2]) for index in order):
-                raise self.refuse(signal, f"the channels {order}", "Channels are numbered from 0.")
+                raise self._refuse(signal, f"the channels {order}", "Channels are numbered from 0.")
             batch = tf.stack([batch[..., index] for index in order], axis=-1)
             low, high = low[..., order], high[..., order]
         if self.axis == "first":

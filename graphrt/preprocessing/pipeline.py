@@ -25,7 +25,7 @@ def freeze_steps(steps: Sequence[Step], given: Signal, exact_bounds: bool) -> Fr
         batch = raw = tf.compat.v1.placeholder(given.dtype, (None, *given.shape), "observation")
         signal = given
         for step in steps:
-            batch, signal = step.build(batch, signal)
+            batch, signal = step._build(batch, signal)
         if exact_bounds and signal.dtype.kind == "f" and signal.bounded:
             batch = _hold_within_bounds(batch, signal, given, any(isinstance(step, Apply) for step in steps))
         output = tf.identity(batch, "result")
@@ -60,7 +60,7 @@ def _hold_within_bounds(batch: Any, signal: Signal, given: Signal, declared: boo
 def put_in_front(front: FrozenModel, core: FrozenModel) -> FrozenModel:
     """One graph from the raw observation to the latent."""
     made, wanted = front.output_spec, core.input_spec
-    shape = wanted.squeezed_fit(made.shape)
+    shape = wanted._squeezed_fit(made.shape)
     if shape is None or (wanted.dtype.kind != "f" and not np.can_cast(made.dtype, wanted.dtype)):
         raise InputError(
             f"The model expects observations of {wanted}, but preprocessing turns {front.input_spec} into "

@@ -43,7 +43,7 @@ class Signal:
 
     @classmethod
     def of_example(cls, example: Any) -> Signal:
-        array = Spec.of_value(example, "the observation").convert(example)
+        array = Spec._of_value(example, "the observation").convert(example)
         return cls.of_dtype(array.shape, array.dtype)
 
     @property
@@ -68,8 +68,8 @@ class Signal:
 
 class Step(abc.ABC):
     @abc.abstractmethod
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         """Add this step's ops for a batch of observations, each described by `signal`."""
 
-    def refuse(self, signal: Signal, expected: str, fix: str) -> InputError:
+    def _refuse(self, signal: Signal, expected: str, fix: str) -> InputError:
         return InputError(f"{self!r} expects {expected}, but gets {signal}. {fix}")

@@ -47,14 +47,14 @@ class Scale(Step):
         if self.source is not None:
             _check_interval(self, self.source)
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         if self.source is None and not (signal.bounded and signal.range[0] < signal.range[1]):
-            raise self.refuse(signal, "values of a known range", "Pass source=(low, high).")
+            raise self._refuse(signal, "values of a known range", "Pass source=(low, high).")
         start, end = self.source or signal.range
         if end - start > 100 and _is_unit_range(signal):
-            raise self.refuse(signal, f"values from {start:g} to {end:g}", _SCALED_TWICE)
+            raise self._refuse(signal, f"values from {start:g} to {end:g}", _SCALED_TWICE)
         if end - start <= 2 and signal.dtype.kind == "u" and signal.range[1] >= 255:
-            raise self.refuse(signal, f"values from {start:g} to {end:g}", "Leave source= out.")
+            raise self._refuse(signal, f"values from {start:g} to {end:g}", "Leave source= out.")
         factor = (self.high - self.low) / (end - start)
         return _affine(batch, signal, factor, self.low - start * factor)
 
@@ -74,14 +74,14 @@ class Normalize(Step):
         if not (np.isfinite(self.mean).all() and np.isfinite(self.std).all() and np.all(self.std)):
             raise InputError(f"{self!r} needs a finite mean and a finite std other than zero.")
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         mean, std = np.asarray(self.mean, float), np.asarray(self.std, float)
         if any(value.shape not in ((), (1,), signal.shape[-value.ndim :]) for value in (mean, std)):
-            raise self.refuse(signal, f"a last axis of {max(mean.size, std.size)}", "Give one number per channel.")
+            raise self._refuse(signal, f"a last axis of {max(mean.size, std.size)}", "Give one number per channel.")
         if _is_unit_range(signal) and max(np.abs(mean).max(), np.abs(std).max()) > 25:
-            raise self.refuse(signal, "values like 0 to 255", _SCALED_TWICE)
+            raise self._refuse(signal, "values like 0 to 255", _SCALED_TWICE)
         if signal.bounded and signal.range[1] >= 255 and (mean > 0).all() and (mean < 1).all() and (std <= 1).all():
-            raise self.refuse(signal, "values from 0 to 1", "Put Scale(0, 1) before it.")
+            raise self._refuse(signal, "values from 0 to 1", "Put Scale(0, 1) before it.")
         return _affine(batch, signal, 1 / std, -mean / std)
 
 
@@ -91,7 +91,7 @@ class Cast(Step):
 
     dtype: Any
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         import tensorflow as tf
 
         dtype = Spec((), self.dtype).dtype
@@ -101,9 +101,9 @@ class Cast(Step):
             return tf.cast(batch, dtype), Signal(dtype, signal.low, signal.high)
         limits = np.iinfo(dtype).min, np.iinfo(dtype).max
         if signal.bounded and (signal.range[0] < limits[0] - 0.5 or signal.range[1] > limits[1] + 0.5):
-            raise self.refuse(signal, f"values that {dtype} can hold", "Put a Scale before it.")
+            raise self._refuse(signal, f"values that {dtype} can hold", "Put a Scale before it.")
         if signal.dtype.kind == "f" and _is_unit_range(signal):
-            raise self.refuse(signal, "values that survive rounding", "Put Scale(0, 255) before it.")
+            raise self._refuse(signal, "values that survive rounding", "Put Scale(0, 255) before it.")
         rounded = tf.round(batch) if signal.dtype.kind == "f" else batch
         cast = tf.cast(rounded, dtype) if signal.dtype.kind == "b" else tf.saturate_cast(rounded, dtype)
         return cast, Signal(dtype, *(np.clip(np.round(limit), *limits) for limit in (signal.low, signal.high)))
@@ -113,7 +113,7 @@ class Cast(Step):
 class Flatten(Step):
     """One vector per observation."""
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         import tensorflow as tf
 
         return tf.reshape(batch, [-1, signal.low.size]), Signal(signal.dtype, signal.low.ravel(), signal.high.ravel())
@@ -130,7 +130,7 @@ class Apply(Step):
         if self.range is not None:
             _check_interval(self, self.range)
 
-    def build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
+    def _build(self, batch: Any, signal: Signal) -> tuple[Any, Signal]:
         import tensorflow as tf
 
         result = self.function(batch)

@@ -149,7 +149,15 @@ def write(prefix: Path, save: Callable[[str], object]) -> None:
             save(str(folder / "model"))
         except tf.errors.OpError as error:
             raise OSError(summary(error)) from error
-        for file in sorted(folder.iterdir(), key=lambda file: file.suffix == ".index"):
-            os.replace(file, sibling(prefix, file.name.removeprefix("model")))
+        try:
+            _move_parts(folder, prefix)
+        except KeyboardInterrupt:
+            _move_parts(folder, prefix)  # New data beside the old index would be no checkpoint at all.
+            raise
     state = tf.compat.v1.train.generate_checkpoint_state_proto(".", prefix.name)
     write_atomically(prefix.with_name("checkpoint"), str(state).encode())
+
+
+def _move_parts(folder: Path, prefix: Path) -> None:
+    for file in sorted(folder.iterdir(), key=lambda file: file.suffix == ".index"):
+        os.replace(file, sibling(prefix, file.name.removeprefix("model")))

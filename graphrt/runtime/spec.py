@@ -48,7 +48,7 @@ class Spec:
         return f"{self.dtype} {self.shape}"
 
     @classmethod
-    def of_value(cls, value: Any, name: str) -> Spec:
+    def _of_value(cls, value: Any, name: str) -> Spec:
         try:
             array = np.asarray(value)
         except (TypeError, ValueError, NotImplementedError) as error:
@@ -57,17 +57,17 @@ class Spec:
             raise InputError(f"Expected {name} to hold numbers, found a {type(value).__name__} holding {array.dtype}.")
         return cls(array.shape, array.dtype)
 
-    def squeezed_fit(self, shape: Sequence[Any]) -> tuple[int, ...] | None:
+    def _squeezed_fit(self, shape: Sequence[Any]) -> tuple[int, ...] | None:
         """`shape` with axes of size one added or dropped so that it fits: (84, 84) for (84, 84, 1). Or None."""
-        if self.fits(shape):
+        if self._fits(shape):
             return tuple(shape)
         core = [size for size in shape if size != 1]
-        if not Spec([size for size in self.shape if size != 1]).fits(core):
+        if not Spec([size for size in self.shape if size != 1])._fits(core):
             return None
         sizes = iter(core)
         return tuple(1 if size == 1 else next(sizes) for size in self.shape)
 
-    def fits(self, shape: Sequence[int | None]) -> bool:
+    def _fits(self, shape: Sequence[int | None]) -> bool:
         return len(shape) == len(self.shape) and all(
             want is None or want == size for want, size in zip(self.shape, shape, strict=True)
         )
@@ -89,7 +89,7 @@ class Spec:
             ) from error
         if array.dtype != self.dtype:
             array = self._cast(array, name, value)
-        if array.shape != self.shape and not self.fits(array.shape):
+        if array.shape != self.shape and not self._fits(array.shape):
             raise InputError(
                 f"Expected {name} to have shape {self.shape}, found {array.shape}. {self._shape_advice(array.shape)}"
             )
@@ -114,9 +114,9 @@ class Spec:
         return cast
 
     def _shape_advice(self, found: tuple[int, ...]) -> str:
-        if self.fits((1, *found)):
+        if self._fits((1, *found)):
             return "Add a batch axis with x[None]."
-        if found and self.fits(found[1:]):
+        if found and self._fits(found[1:]):
             return "It has one axis too many: pass one item, or use the batch call."
         return "Reshape or resize it to match."
 

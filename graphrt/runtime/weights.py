@@ -44,7 +44,7 @@ def match_weights(graph: tf.Graph, weights: Weights, wanted: Collection[str]) ->
 
 def checked(name: str, spec: Spec, value: Any) -> np.ndarray:
     array = Spec([None] * np.ndim(value), spec.dtype).convert(value, f"the weights of {name}")
-    if not spec.fits(array.shape):
+    if not spec._fits(array.shape):
         raise ModelError(
             f"The variable {name} has shape {spec.shape}, but the weights given for it have shape {array.shape}. "
             "They belong to another model, or are in another order."

@@ -92,6 +92,6 @@ def _fit(leaves: dict[tuple[Any, ...], Any], wanted: Spec) -> Selection | None:
             (int(leaf.n),) if hot and spaces.kind_of(leaf) == "Discrete" else leaf.shape for leaf in leaves.values()
         ]
         shape = shapes[0] if len(shapes) == 1 else (sum(map(math.prod, shapes)),)
-        if (fitted := wanted.squeezed_fit(shape)) is not None:
+        if (fitted := wanted._squeezed_fit(shape)) is not None:
             return Selection(leaves, fitted, hot)
     return None

@@ -5,9 +5,11 @@ import signal
 import subprocess
 import sys
 import textwrap
+from importlib import metadata
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 GRAPHRT_RUN = [sys.executable, "-m", "graphrt", "run"]
 PROBE = """\
@@ -186,6 +188,14 @@ def test_python_2_is_called_that(graphrt_run, source, is_python_2):
 def test_the_wrong_gym_option_is_pointed_out(graphrt_run, given, unpacked, advised):
     source = f"import gym\nenv = gym.make('CartPole-v1')\nenv.reset()\n{unpacked} = env.step(0)"
     assert f"--gym {advised}" in graphrt_run(source, options=["--gym", given], check=False).stderr
+
+
+def test_an_array_of_size_one_is_a_number_or_the_error_is_explained(graphrt_run):
+    process = graphrt_run("import numpy as np\nprint(float(np.ones(1)))", check=False)
+    if Version(metadata.version("numpy")).release < (2, 4):
+        assert process.stdout == "1.0\n"
+    else:
+        assert process.returncode == 1 and "pip install 'numpy<2.4'" in process.stderr
 
 
 def test_a_missing_name_gives_the_api_the_line_and_a_way_forward(graphrt_run):

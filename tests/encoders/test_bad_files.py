@@ -1,5 +1,7 @@
+import json
 import shutil
 
+import h5py
 import pytest
 import tensorflow.compat.v1 as tf
 
@@ -70,6 +72,17 @@ def test_wrong_arguments(models, monkeypatch, path, options, message):
     monkeypatch.chdir(models)
     with pytest.raises(GraphrtError, match=message):
         load_encoder(path, **options)
+
+
+@pytest.mark.parametrize("source", [lambda layers: [layers[-2]["name"], 4], lambda layers: [layers[-1]["name"], 0]])
+def test_layers_that_cannot_be_connected_do_not_hang(models, tmp_path, source):
+    with h5py.File(shutil.copy(models / "keras_vae/encoder.h5", tmp_path), "r+") as file:
+        config = json.loads(file.attrs["model_config"])
+        layers = config["config"]["layers"]
+        layers[-1]["inbound_nodes"][0][0][:2] = source(layers)
+        file.attrs["model_config"] = json.dumps(config)
+    with pytest.raises(GraphrtError, match="(?s)no other layer makes.*damaged"):
+        load_encoder(tmp_path / "encoder.h5", output="mean")
 
 
 def test_ops_that_reach_outside_never_run(tmp_path):

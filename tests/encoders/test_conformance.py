@@ -159,7 +159,7 @@ def test_a_disagreeing_conversion_is_refused(models, mlp, monkeypatch):
 def test_auto_says_why_and_a_missing_extra_gives_the_install_command(models, monkeypatch):
     assert "µs on LiteRT" in load_encoder(models / "mlp_vae/frozen.pb", output="mean", engine="auto").engine_reason
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
-    with pytest.raises(GraphrtError, match="pip install ai-edge-litert"):
+    with pytest.raises(GraphrtError, match=r"pip install 'graphrt\[litert\]'"):
         load_encoder(models / "mlp_vae/frozen.pb", output="mean", engine="litert")
 
 

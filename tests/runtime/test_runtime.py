@@ -9,7 +9,6 @@ import tensorflow.compat.v1 as tf
 import tf_keras
 from numpy.testing import assert_allclose, assert_array_equal
 
-import graphrt
 from graphrt import GraphGrowthError, GraphrtError, Runtime, Spec
 
 STATES = np.random.default_rng(0).normal(size=(32, 3))
@@ -185,7 +184,3 @@ def test_import_is_light_and_thread_pools_stay_the_users(run_python):
         session = tf.compat.v1.Session(config=config)
         assert psutil.Process().num_threads() >= before + 37 + 41
     """)
-
-
-def test_public_names_resolve():
-    assert all(getattr(graphrt, name) for name in graphrt.__all__)

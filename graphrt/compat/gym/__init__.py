@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
+from collections.abc import Iterator
 from typing import Any
 
 from graphrt.compat import hooks, names
@@ -44,12 +46,22 @@ def _restore(gym: Any) -> None:
     gym.wrappers.LazyFrames.__array__ = _frames_as_array
     gym.__version__ = gym.version.VERSION = convention.RELEASES.get(version, gym.__version__)
     names.restore(row for row in old_names.rows(version) if row.old.startswith("gym."))
+    hooks.around_import("gym.envs.box2d", lambda: _naming_our_extra(gym))
     _restore_on_import("gym.envs.mujoco.mujoco_env", "envs.mujoco")
     if version != "0.26":
         _restore_on_import("gym.utils.play", "api.play")
     if convention.is_classic():
         for family in _ENV_FAMILIES:
             _restore_on_import(f"gym.envs.{family}", f"envs.{family}")
+
+
+@contextlib.contextmanager
+def _naming_our_extra(gym: Any) -> Iterator[None]:
+    """gym advises its own extra, which needs a compiler and SWIG."""
+    try:
+        yield
+    except gym.error.DependencyNotInstalled:
+        raise gym.error.DependencyNotInstalled("This env needs Box2D. Run: pip install 'graphrt[box2d]'") from None
 
 
 def _frames_as_array(frames: Any, dtype: Any = None, copy: Any = None) -> Any:

@@ -16,6 +16,7 @@ import tensorflow as tf
 
 from graphrt._files import decode_text
 from graphrt._tf.graph_defs import eager_mode
+from graphrt._tf.legacy_layers import keras_wiring_bounded
 from graphrt.encoders.formats import keras_model, keras_tracing, keras_weights, live_session
 from graphrt.encoders.formats.keras_config import Config, SafeConfig, cut_after_gaps
 from graphrt.encoders.source import Request, Source
@@ -68,7 +69,8 @@ def _read_keras_2(config: Config, own_file: Path | None, request: Request) -> So
     cut_after_gaps(safe.config, safe.reasons)
     with tf.Graph().as_default() as graph:
         try:
-            model = tf_keras.models.model_from_json(json.dumps(safe.config), safe.custom_objects)
+            with keras_wiring_bounded():
+                model = tf_keras.models.model_from_json(json.dumps(safe.config), safe.custom_objects)
         except (ValueError, TypeError) as error:
             raise ModelError(
                 f"Keras cannot build the model: {error}\n"
@@ -122,6 +124,6 @@ def _load_eagerly(keras: Any, path: Path, safe: SafeConfig, request: Request) ->
     """Inside a v1 graph, Keras 3 would leave the variables without their values."""
     require_working_eager_context()
     with eager_mode():
-        with tf.device("/CPU:0"):
+        with tf.device("/CPU:0"), keras_wiring_bounded():
             model = keras.models.load_model(str(path), safe.custom_objects, compile=False, safe_mode=True)
         return keras_model.read_eager_model(model, dataclasses.replace(request, custom_objects={}))

@@ -22,10 +22,7 @@ def interpreter_class() -> Any:
     try:
         from ai_edge_litert.interpreter import Interpreter
     except ImportError as error:
-        raise GraphrtError(
-            "engine='litert' needs the ai-edge-litert package. Install graphrt's `litert` extra: "
-            "pip install ai-edge-litert"
-        ) from error
+        raise GraphrtError("engine='litert' needs ai-edge-litert. Run: pip install 'graphrt[litert]'") from error
     return Interpreter
 
 

@@ -72,7 +72,7 @@ def _load_h5(file: Any, custom_objects: dict[str, Any], compile: bool, make_opti
         try:
             optimizer.set_weights(hdf5_format.load_optimizer_weights_from_hdf5_group(file))
         except ValueError as error:
-            save.logging.warning("The saved optimizer state does not fit, so training starts afresh: %s", error)
+            tf.get_logger().warning("The saved optimizer state does not fit, so training starts afresh: %s", error)
     return model
 
 

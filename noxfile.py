@@ -1,0 +1,71 @@
+"""The versions and the ways to install that graphrt declares. `nox` runs them all; `nox --list` names them."""
+
+import shutil
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).parent
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.error_on_missing_interpreters = True
+
+# Python, TensorFlow, NumPy. Each declared version of the three is in some row.
+STACKS = [
+    ("3.10", "2.16", "1.26"),
+    ("3.12", "2.19", "2.1"),
+    ("3.13", "2.22", "2.3"),
+    ("3.11", "2.22", "1.26"),
+]
+ENV_LIBRARIES = [
+    ("gym==0.23.1", "gymnasium==0.29.1"),
+    ("gym==0.25.2", "gymnasium==1.0.0"),
+    ("gym==0.26.2", "gymnasium>=1.1"),
+]
+ON_ANY_GYM = "tests/wrappers/test_installed_versions.py"
+
+
+@nox.session
+@nox.parametrize("python,tensorflow,numpy", STACKS, ids=[f"py{p}-tf{t}-np{n}" for p, t, n in STACKS])
+def stack(session: nox.Session, tensorflow: str, numpy: str) -> None:
+    """The whole suite."""
+    session.install("--editable", ".[all,dev]", f"tensorflow=={tensorflow}.*", f"numpy=={numpy}.*")
+    session.install("--no-deps", "--requirement", "tests/requirements-legacy.txt")
+    session.run("pytest", "--numprocesses=2", "--dist=loadfile", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("gym,gymnasium", ENV_LIBRARIES, ids=[gym.replace("==", "") for gym, _ in ENV_LIBRARIES])
+def envs(session: nox.Session, gym: str, gymnasium: str) -> None:
+    """The wrappers, on really installed releases of gym and gymnasium."""
+    session.install("--editable", ".", "pytest", "pygame", gym, gymnasium)
+    session.run("pytest", ON_ANY_GYM)
+
+
+@nox.session
+def newer_numpy(session: nox.Session) -> None:
+    """A NumPy that graphrt's requirements rule out, but that another package may bring."""
+    session.install("--editable", ".[gymnasium]", "pytest", "pytest-xdist")
+    session.install("--no-deps", "--upgrade", "numpy>=2.4")
+    session.run("pytest", ON_ANY_GYM, "tests/guard/test_scope.py", "tests/guard/test_catalogue.py")
+    session.run("pytest", "tests/compat/test_runner.py", "-k", "size_one")
+
+
+@nox.session
+@nox.parametrize("source", ["wheel", "sdist", "git"], ids=["wheel", "sdist", "git"])
+def install(session: nox.Session, source: str) -> None:
+    """The committed project, with no extras, used from outside the checkout."""
+    work = Path(session.create_tmp()).resolve()
+    shutil.rmtree(work)
+    if source == "git":
+        session.install(f"graphrt @ git+{ROOT.as_uri()}", "pytest")
+    else:
+        session.run("git", "clone", "--quiet", ROOT, work / "clone", external=True)
+        session.install("build", "pytest")
+        session.run("python", "-m", "build", f"--{source}", "--outdir", work / "dist", work / "clone", silent=True)
+        shutil.rmtree(work / "clone")
+        session.install(*map(str, (work / "dist").iterdir()))
+    shutil.copytree(ROOT / "legacy_examples", work / "examples")
+    shutil.copy(ROOT / "tests/installed/check_no_extras.py", work)
+    (work / "pytest.ini").touch()
+    session.chdir(work)
+    session.run("pytest", "check_no_extras.py")
