@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copyreg
 import inspect
 import sys
 from collections.abc import Callable
@@ -31,6 +32,10 @@ def repair_gym() -> None:
     for name in _USE_REMOVED_NAMES:
         if getattr(sys.modules.get(name), "np", None) is np and "bool8" not in vars(np):
             vars(sys.modules[name])["np"] = _NumpyWithOldNames()
+    # On NumPy 2, the generator of gym 0.22 to 0.25 cannot be copied, and so no seeded env or space can.
+    generator: Any = getattr(gym.utils.seeding, "RandomNumberGenerator", None)
+    if hasattr(generator, "_generator_ctor"):
+        copyreg.pickle(generator, lambda drawn: (type(drawn), (drawn.bit_generator,)))
 
 
 class _AnyConvention(gym.Wrapper):

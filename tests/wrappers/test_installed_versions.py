@@ -54,18 +54,17 @@ def test_a_time_limit_ends_a_skip(mlp, library, make, reset):
 @every_convention
 def test_copies_go_on_as_the_original_does(sampled_mlp, library, make, reset):
     env = graphrt.wrap(library.make("CartPole-v1", **make), sampled_mlp, stack=2, actions=1)
-    twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
     env.reset(seed=0, **reset)
-    expected = env.step(1)
+    twins = [copy.deepcopy(env), pickle.loads(pickle.dumps(env))]
+    expected = env.step(1), env.reset(**reset)
     for twin in twins:
-        twin.reset(seed=0, **reset)
-        np.testing.assert_equal(twin.step(1), expected)
+        np.testing.assert_equal((twin.step(1), twin.reset(**reset)), expected)
 
 
 @every_convention
 @pytest.mark.parametrize("vector", ["SyncVectorEnv", "AsyncVectorEnv"])
 def test_a_vector_env_equals_wrapping_each_env(mlp, vector, library, make, reset):
-    repair_gym()  # Before the workers fork.
+    repair_gym()  # What the first wrap() does, here before the vector env is made.
 
     def cartpole():
         return library.make("CartPole-v1", **make)
