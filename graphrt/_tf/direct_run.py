@@ -12,7 +12,7 @@ from tensorflow.python.client import pywrap_tf_session
 from tensorflow.python.client import session as stock
 from tensorflow.python.framework import tensor as tensor_module
 from tensorflow.python.ops import session_ops
-from tensorflow.python.util import nest, numpy_compat
+from tensorflow.python.util import nest
 
 # The call that Session.run ends in, with the same executors. A callable would compile the graph a second time.
 session_run = pywrap_tf_session.TF_SessionRun_wrapper
@@ -54,7 +54,9 @@ def cast_feed(value: Any, dtype: Any) -> np.ndarray:
         raise TypeError(type(value))
     if isinstance(value, int) and stock._convert_to_numpy_obj(dtype, value) != value:
         raise TypeError(value)
-    return numpy_compat.np_asarray(value, dtype)
+    if hasattr(stock, "numpy_compat"):  # From TensorFlow 2.18.
+        return stock.numpy_compat.np_asarray(value, dtype)
+    return stock.np.asarray(value, dtype)
 
 
 def c_tensors(tensors: Iterable[tf.Tensor]) -> list[Any]:

@@ -107,7 +107,8 @@ def test_mpi_ranks_get_the_layer(graphrt_run):
 @pytest.mark.skipif(sys.prefix == sys.base_prefix, reason="needs a second installation")
 def test_another_python_is_left_alone(graphrt_run):
     code = "import sys; print('graphrt' in sys.modules)"
-    source = f"import subprocess, sys; subprocess.check_call([sys._base_executable, '-c', {code!r}])"
+    other = os.path.join(sys.base_prefix, "python.exe" if os.name == "nt" else "bin/python3")
+    source = f"import subprocess; subprocess.check_call([{other!r}, '-c', {code!r}])"
     assert graphrt_run(source).stdout == "False\n"
 
 

@@ -30,7 +30,13 @@ def private_names(file):
         if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load)
         if getattr(node.value, "id", None) in imported
     }
-    return {*imported.values(), *reads}
+    checked_first = {
+        f"{imported[node.args[0].id]}.{getattr(node.args[1], 'value', None)}"
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "hasattr"
+        if getattr(node.args[0], "id", None) in imported
+    }
+    return {*imported.values(), *reads} - checked_first
 
 
 def exists(name):

@@ -21,7 +21,7 @@ from graphrt.compat.seeds import ledger
 from graphrt.compat.seeds.ledger import Function
 
 MEASURED = Path(__file__).with_name("measured.txt")
-_MEASURED_ON = "2.22."
+_MEASURED_ON = (2, 16), (2, 22)
 # The rules wait for a seed, which programs often set just after these.
 _SAME_WITHOUT_A_SEED = frozenset({
     "tensorflow.python.ops.array_ops placeholder", "tensorflow.python.ops.array_ops placeholder_with_default",
@@ -69,8 +69,8 @@ class Audit:
         return create
 
     def _reason_to_doubt(self, graph: Any, functions: list[str]) -> str | None:
-        if not versions.VERSION.startswith(_MEASURED_ON):
-            return f"the counts were measured on TensorFlow {_MEASURED_ON}x, and this is {versions.VERSION}"
+        if not _MEASURED_ON[0] <= ledger.RELEASE <= _MEASURED_ON[1]:
+            return f"the counts have not been measured on TensorFlow {versions.VERSION}"
         unknown = [function for function in functions if function not in self._measured]
         if unknown:
             return f"{unknown[-1].replace(' ', '.')} has not been measured against TensorFlow 1.15"

@@ -245,7 +245,8 @@ def _always_more(today: Function, op: Any, *grads: Tensor) -> Any:
 
 @_gradient_of("GatherV2")
 def _gather(today: Function, op: Any, grad: Tensor) -> Any:
-    ledger.add(1 if tf.get_static_value(op.inputs[2]) == 0 else -7)
+    casts_shape = ledger.RELEASE < (2, 19)
+    ledger.add((1 if tf.get_static_value(op.inputs[2]) == 0 else -7) - casts_shape)
     return today(op, grad)
 
 

@@ -11,9 +11,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tensorflow.python.eager import context
-from tensorflow.python.framework import ops, random_seed
+from tensorflow.python.framework import ops, random_seed, versions
 
 Function = Callable[..., Any]
+RELEASE = tuple(map(int, versions.VERSION.split(".")[:2]))  # Of the TensorFlow underneath.
 
 # Called with the graph whenever a seed is taken from its count.
 on_derived_seed: list[Callable[[Any], None]] = []

@@ -37,7 +37,7 @@ def apply() -> None:
         (array_ops.boolean_mask, more_ops(_boolean_mask)),
         (array_ops.reshape, more_ops(_reshape)),
         (array_ops.split, more_ops(_split)),
-        (clip_ops.clip_by_global_norm, more_ops(_clip_by_global_norm)),
+        (clip_ops.clip_by_global_norm, when_seeded(_clip_by_global_norm)),
         (random_ops.random_gamma, more_ops(-2), "gamma"),
         (array_ops.ones_like_v2, when_seeded(_ones_like), "ones_like"),
         (linalg_ops.norm, when_seeded(_norm)),
@@ -66,7 +66,7 @@ def _is_static(value: Any) -> bool:
 
 
 def _boolean_mask(tensor: Any, *_: Any, **__: Any) -> int:
-    return 19 if _is_static(tensor) else 0
+    return 19 if _is_static(tensor) and ledger.RELEASE >= (2, 22) else 0
 
 
 def _reshape(tensor: Any, shape: Any, *_: Any, **__: Any) -> int:
@@ -78,8 +78,13 @@ def _split(value: Any, num_or_size_splits: Any, *_: Any, **__: Any) -> int:
     return int(isinstance(num_or_size_splits, numbers.Integral | tf.Dimension))
 
 
-def _clip_by_global_norm(t_list: Any, clip_norm: Any, *_: Any, **__: Any) -> int:
-    return 1 if np.isscalar(clip_norm) else -8
+def _clip_by_global_norm(today: Function, t_list: Any, clip_norm: Any, *args: Any, **kwargs: Any) -> Any:
+    ledger.add(1 if np.isscalar(clip_norm) or ledger.RELEASE < (2, 22) else -8)
+    clipped, norm = today(t_list, clip_norm, *args, **kwargs)
+    for before, after in zip(t_list, clipped, strict=True):
+        if isinstance(before, tf.Tensor):
+            after.set_shape(before.shape)  # Some releases lose it to a limit of unknown shape.
+    return clipped, norm
 
 
 def _size_from_tensors(value: Any, shape: Any, *_: Any, **__: Any) -> int:

@@ -6,14 +6,15 @@ import functools
 import numbers
 import sys
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.client import session
 from tensorflow.python.framework import ops, tensor_shape
 from tensorflow.python.framework import tensor as tensor_lib
 from tensorflow.python.ops import nn_ops, resource_variable_ops, variable_scope
-from tensorflow.python.util import numpy_compat
 
 from graphrt.compat.tf1.signatures import replace_everywhere
 
@@ -31,7 +32,10 @@ def restore(v1: Any) -> None:
         replace_everywhere(getattr(v1, name), _skip_nan_in_reduction(getattr(v1, name), loser))
     replace_everywhere(v1.random_uniform, _named_after_its_scope(v1.random_uniform))
     tensor_shape.Dimension.__init__ = _accept_whole_floats(tensor_shape.Dimension.__init__)
-    numpy_compat.np_asarray = _accept_arrays_of_one(numpy_compat.np_asarray)
+    if hasattr(session, "numpy_compat"):  # From TensorFlow 2.18.
+        session.numpy_compat.np_asarray = _accept_arrays_of_one(session.numpy_compat.np_asarray)
+    else:
+        session.np = SimpleNamespace(**{**vars(np), "asarray": _accept_arrays_of_one(np.asarray)})
     for message in (v1.ConfigProto, v1.train.Int64List):
         _accept_bool_for_int(message)
     v1.Operation.traceback_with_start_lines = property(_traceback_with_start_lines)

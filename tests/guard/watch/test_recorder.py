@@ -32,6 +32,7 @@ def test_a_slowing_gym_script_is_explained_after_ctrl_c(run_script, tmp_path):
             act()
             replay(iteration)
         print("tensorflow" in sys.modules, threading.active_count())
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits it ignored.
         signal.raise_signal(signal.SIGINT)
     """, "--report", "résumé 1/run.html")
     assert process.stdout == "False 1\n" and process.returncode != 0
