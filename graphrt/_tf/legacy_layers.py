@@ -17,6 +17,15 @@ def repair_slim() -> None:
     """TensorFlow looks for batch norm in `tf_keras.legacy_tf_layers`, which has moved under `tf_keras.src`."""
     for name in ("legacy_tf_layers", "legacy_tf_layers.normalization"):
         sys.modules.setdefault(f"tf_keras.{name}", importlib.import_module(f"tf_keras.src.{name}"))
+    _keep_autograph_off_keras()
+
+
+def _keep_autograph_off_keras() -> None:
+    """TensorFlow 2.16 takes tf-keras for the user's code and rewrites its layers, slowly and with warnings."""
+    from tensorflow.python.autograph.core import config
+
+    if not any(rule.matches("tf_keras") for rule in config.CONVERSION_RULES):
+        config.CONVERSION_RULES += (config.DoNotConvert("tf_keras"),)
 
 
 @private_api("tf.compat.v1.layers")

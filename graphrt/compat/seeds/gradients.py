@@ -158,9 +158,25 @@ def _selection(today: Function, op: Any, grad: Tensor) -> Any:
 def _reduced_shape(today: Function, input_shape: Any, axes: Any) -> Tensor:
     """The shape with ones at `axes`, never folded into a constant."""
     input_shape, axes = tf.cast(input_shape, tf.int32), tf.cast(axes, tf.int32)
+    known_axes, length = tf.get_static_value(axes), input_shape.shape.num_elements()
+    if known_axes is not None and length and not _in_control_flow():
+        with ledger.counted_as(10):  # The same result from fewer ops, which are quicker to build.
+            places = [list(range(length)), known_axes % length]
+            return tf.dynamic_stitch(places, [input_shape, known_axes * 0 + 1])
     rank = tf.size(input_shape)
     positions = (axes + rank) % rank
     return tf.dynamic_stitch([tf.range(rank), positions], [input_shape, tf.fill(tf.shape(positions), 1)])
+
+
+def _in_control_flow() -> bool:
+    return ops.get_default_graph()._get_control_flow_context() is not None
+
+
+def _count_elements(tensor: Tensor) -> Tensor:
+    if tensor.shape.rank and _static(tensor) is None and not _in_control_flow():
+        with ledger.counted_as(3):
+            return tf.size(tensor)
+    return math_ops.reduce_prod(array_ops.shape(tensor))
 
 
 def _divide_sizes(whole: Tensor, part: Tensor) -> Tensor:
@@ -187,7 +203,7 @@ def _mean(today: Function, op: Any, grad: Tensor) -> Any:
     ends = op.inputs[0], op.outputs[0]
     before, after = map(_static, ends)
     if before is None or after is None:
-        share = _divide_sizes(*(math_ops.reduce_prod(array_ops.shape(end)) for end in ends))
+        share = _divide_sizes(*map(_count_elements, ends))
     else:
         share = tf.constant(math.prod(before) // max(math.prod(after), 1), spread.dtype)
     return tf.truediv(spread, tf.cast(share, spread.dtype)), None

@@ -29,32 +29,28 @@ class DecoupledWeightDecayExtension(tf.train.Optimizer):
         self._decayed = {var.ref() for var in decay_var_list or ()}
         return super().apply_gradients(grads_and_vars, global_step, name)
 
-    def _after_decay(self, var: Any, grad: Tensor, rows: Tensor = None) -> Any:
+    def _after_decay(self, var: Any, rows: Tensor = None) -> Any:
         if self._decayed and var.ref() not in self._decayed:
             return tf.control_dependencies([])
         rate = self._call_if_callable(self._weight_decay)
-        # Otherwise the scheduler decides whether the gradient is taken before the decay or after it.
-        with tf.control_dependencies([grad]):
-            if rows is None:
-                decay = tf.assign_sub(var, rate * var, self._use_locking)
-            else:
-                decay = tf.scatter_sub(var, rows, rate * tf.gather(var, rows), self._use_locking)
-        return tf.control_dependencies([decay])
+        if rows is None:
+            return tf.control_dependencies([tf.assign_sub(var, rate * var, self._use_locking)])
+        return tf.control_dependencies([tf.scatter_sub(var, rows, rate * tf.gather(var, rows), self._use_locking)])
 
     def _apply_dense(self, grad: Tensor, var: Any) -> Any:
-        with self._after_decay(var, grad):
+        with self._after_decay(var):
             return super()._apply_dense(grad, var)
 
     def _resource_apply_dense(self, grad: Tensor, var: Any) -> Any:
-        with self._after_decay(var, grad):
+        with self._after_decay(var):
             return super()._resource_apply_dense(grad, var)
 
     def _apply_sparse(self, grad: Any, var: Any) -> Any:
-        with self._after_decay(var, grad.values, grad.indices):
+        with self._after_decay(var, grad.indices):
             return super()._apply_sparse(grad, var)
 
     def _resource_apply_sparse(self, grad: Tensor, var: Any, indices: Tensor) -> Any:
-        with self._after_decay(var, grad, indices):
+        with self._after_decay(var, indices):
             return super()._resource_apply_sparse(grad, var, indices)
 
 

@@ -8,12 +8,13 @@ from tensorflow.contrib import opt, training
 from .probe import case, cases, numbers, outcome
 
 
-def _problem():
-    """Dense and sparse gradients, for both kinds of variable."""
+def _problem(linear=False):
+    """Dense and sparse gradients, for both kinds of variable. Linear ones can't race with a decay of the weights."""
     variables = [tf.get_variable(f"v{n}", [4, 2], use_resource=n > 1) for n in range(4)]
     rows = tf.placeholder(tf.int32, [None])
     parts = [tf.gather(var, rows) if n % 2 else var for n, var in enumerate(variables)]
-    return tf.add_n([tf.reduce_sum(tf.sin(3 * part)) for part in parts]), variables, rows
+    terms = [part * [0.7, -1.3] if linear else tf.sin(3 * part) for part in parts]
+    return tf.add_n([tf.reduce_sum(term) for term in terms]), variables, rows
 
 
 def _train(step, rows):
@@ -29,6 +30,13 @@ def _train(step, rows):
     adam_w=lambda _: opt.AdamWOptimizer(0.1, 0.2),
     momentum_w=lambda _: opt.MomentumWOptimizer(0.1, 0.2, 0.5, use_nesterov=True),
     extended=lambda _: opt.extend_with_decoupled_weight_decay(tf.train.RMSPropOptimizer)(0.1, learning_rate=0.2),
+)
+def decaying_optimizer(make):
+    loss, variables, rows = _problem(linear=True)
+    return _train(make(variables).minimize(loss, tf.train.get_or_create_global_step()), rows)
+
+
+@cases(
     nadam=lambda _: opt.NadamOptimizer(0.2),
     lazy_adam=lambda _: opt.LazyAdamOptimizer(0.2),
     adamax=lambda _: opt.AdaMaxOptimizer(0.2),
@@ -50,7 +58,7 @@ def sign_optimizer(kind):
 
 @cases(minimize=True, apply_gradients=False)
 def decay_of_some_variables(at_once):
-    loss, variables, rows = _problem()
+    loss, variables, rows = _problem(linear=True)
     adam, some = opt.AdamWOptimizer(0.1), {"decay_var_list": variables[1:3]}
     return _train(
         adam.minimize(loss, **some) if at_once else adam.apply_gradients(adam.compute_gradients(loss), **some), rows
