@@ -37,7 +37,7 @@ def test_demo():
 
 
 def test_run_and_doctor():
-    assert "1.15" in command("graphrt", "run", "--check-seeds", "examples/policy_gradient.py").stderr
+    assert "are covered" in command("graphrt", "run", "--check-seeds", "examples/policy_gradient.py").stderr
     assert "FAIL" not in command("graphrt", "doctor", "examples/policy_gradient.py").stdout
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,6 +20,8 @@ _ENV_FAMILIES = ("classic_control", "toy_text", "box2d")
 
 def install(version: str) -> None:
     convention.version = version
+    # gym now draws with SDL, which would turn SIGTERM into an event that nobody reads, so that `kill` does nothing.
+    os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     # The notice tells people to port their code, which is what they came here to avoid.
     hooks.after_import("gym_notices.notices", lambda module: module.notices.clear())
     hooks.after_import("ale_py.roms", _name_the_roms)

@@ -57,6 +57,19 @@ def value_counts(values: Any, **kwargs: Any) -> pd.Series:
     return pd.Series(values).value_counts(**kwargs)
 
 
+def _rolling(statistic: str) -> Callable[..., Any]:
+    def rolling(arg: Any, window: int, min_periods: int | None = None, *, center: bool = False) -> Any:
+        is_array = isinstance(arg, np.ndarray)
+        labelled = (pd.Series if arg.ndim == 1 else pd.DataFrame)(arg) if is_array else arg
+        result = getattr(labelled.rolling(window, min_periods, center), statistic)()
+        return result.to_numpy(copy=True) if is_array else result
+
+    return rolling
+
+
+rolling_max, rolling_mean, rolling_min, rolling_std, rolling_sum = map(_rolling, ("max", "mean", "min", "std", "sum"))
+
+
 def _reader(read: Callable[..., Any]) -> Callable[..., Any]:
     def old_read(filepath_or_buffer: Any, *sep: str, **kwargs: Any) -> Any:
         if kwargs.pop("delim_whitespace", False):

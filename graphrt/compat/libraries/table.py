@@ -28,6 +28,7 @@ NAMES: list[Row] = [
     *_moved("scipy", "numpy", "log=emath.log sqrt=emath.sqrt"),
     Moved("pandas.np", "numpy"),
     *_moved("pandas", f"{_HERE}.frames", "concat read_csv read_table value_counts"),
+    *_moved("pandas", f"{_HERE}.frames", "rolling_max rolling_mean rolling_min rolling_std rolling_sum"),
     Unsupported("pandas.Panel", "Use a DataFrame with a MultiIndex."),
     *_moved("matplotlib.cm", "matplotlib.pyplot", "get_cmap"),
     *_moved("matplotlib.pyplot", f"{_HERE}.plots", "gca grid hist"),

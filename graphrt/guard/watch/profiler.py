@@ -116,6 +116,8 @@ class WindowedProfiler:
         hook = sys.getprofile()
         if hook is not None and not type(hook).__module__.startswith("pyinstrument"):
             self.is_on, self.given_way = False, True
+        elif wanted and _monitoring_profiler():
+            self.given_way = True
         elif wanted:
             self._start()
         else:
@@ -147,6 +149,12 @@ def _outwards(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
+
+
+def _monitoring_profiler() -> str | None:
+    """From Python 3.12, cProfile registers here and not with sys.setprofile."""
+    monitoring = getattr(sys, "monitoring", None)
+    return monitoring and monitoring.get_tool(monitoring.PROFILER_ID)
 
 
 def _inside_pyinstrument(frame: FrameType) -> bool:

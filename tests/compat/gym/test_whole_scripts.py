@@ -1,6 +1,7 @@
 """What only a process of its own can show."""
 
 import json
+import signal
 import sys
 
 import pytest
@@ -27,6 +28,19 @@ def test_a_gym_script_without_a_display_says_so_once_and_loads_nothing_heavy(gra
     assert len(process.stderr.splitlines()) == 1 and "no display" in process.stderr
     (statistics,) = tmp_path.glob("results/*.stats.json")  # Written at exit, though the env was never closed.
     assert len(json.loads(statistics.read_text())["episode_rewards"]) == 1
+
+
+def test_a_script_that_has_drawn_can_still_be_terminated(graphrt_run):
+    source = """
+        import os, signal, time
+        import gym
+        env = gym.make("CartPole-v0")
+        env.reset()
+        env.render("rgb_array")
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(5)
+    """
+    assert graphrt_run(source, check=False).returncode == -signal.SIGTERM
 
 
 def test_the_window_shows_the_frame_and_passes_on_keys_and_closing(graphrt_run):

@@ -96,3 +96,10 @@ def test_stand_ins_for_removed_modules(tmp_path):
     assert linear_assignment([[5, 1], [1, 5]]).tolist() == [[0, 1], [1, 0]]
     with pytest.raises(ImportError, match="model_selection.KFold"):
         from sklearn.cross_validation import KFold  # noqa: F401
+
+
+def test_rolling_functions_keep_the_kind_of_their_argument():
+    found = pd.rolling_mean(np.array([1, 3, 7]), 2)
+    assert type(found) is np.ndarray
+    np.testing.assert_equal(found, [np.nan, 2, 5])
+    assert pd.rolling_max(pd.Series([4, 1, 2], index=list("abc")), 2, 1).to_dict() == {"a": 4, "b": 4, "c": 2}
