@@ -23,7 +23,15 @@ class SourceLine(NamedTuple):
         return linecache.getline(self.file, self.number).strip()
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.number}"
+        return f"{short_path(self.file)}:{self.number}"
+
+
+def short_path(file: str) -> str:
+    """Relative to the working folder if the file is inside it."""
+    try:
+        return file.removeprefix(os.getcwd() + os.sep)
+    except OSError:
+        return file
 
 
 def is_library_frame(frame: FrameType) -> bool:

@@ -71,7 +71,7 @@ class Healer:
                 raise
             template.barred = True
             return NOT_HEALED
-        self.ledger.note_healed(template.structure, in_new_session=not known)
+        self.ledger.note_healed(template.structure, structure, in_new_session=not known)
         return request.pack(values)
 
 

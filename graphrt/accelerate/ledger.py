@@ -11,20 +11,23 @@ from graphrt.accelerate.structure import Structure
 
 _LOOP_LENGTH = 10  # Fewer runs that couldn't be healed are ordinary set-up.
 _MOST_LINES = 1000
+Entry = tuple[SourceLine, str]
 
 
 class Ledger:
     def __init__(self) -> None:
-        self.healed: Counter[tuple[SourceLine, str]] = Counter()
-        self.left: Counter[tuple[SourceLine, str]] = Counter()
-        self._entries: weakref.WeakKeyDictionary[Structure, list[tuple[SourceLine, str]]] = weakref.WeakKeyDictionary()
+        self.healed: Counter[Entry] = Counter()
+        self.left: Counter[Entry] = Counter()
+        self._entries: weakref.WeakKeyDictionary[Structure, dict[SourceLine, list[Entry]]] = weakref.WeakKeyDictionary()
 
-    def note_healed(self, template: Structure, in_new_session: bool) -> None:
-        if template not in self._entries:
-            self._entries[template] = _fixes(template)
-        self.healed.update(self._entries[template])
+    def note_healed(self, template: Structure, new: Structure, in_new_session: bool) -> None:
+        """The template's ops may come from other lines than the new ones, such as a first call before the loop."""
+        by_running_line, line = self._entries.setdefault(template, {}), user_line()
+        if line not in by_running_line:
+            by_running_line[line] = _fixes(new)
+        self.healed.update(by_running_line[line])
         if in_new_session:
-            self.healed[user_line(), "Open one Session before the loop, and keep it."] += 1
+            self.healed[line, "Open one Session before the loop, and keep it."] += 1
 
     def note_left(self, obstacle: str) -> None:
         if len(self.left) < _MOST_LINES:
@@ -47,7 +50,7 @@ class Ledger:
         print(self.report(), file=sys.stderr)
 
 
-def _fixes(structure: Structure) -> list[tuple[SourceLine, str]]:
+def _fixes(structure: Structure) -> list[Entry]:
     types_by_line: dict[SourceLine, set[str]] = {}
     is_library: dict[str, bool] = {}
     for op in structure.ops:

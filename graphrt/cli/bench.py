@@ -54,6 +54,7 @@ def bench(
 
     wanted = int(output) if output and output.isdecimal() else output
     with (
+        quiet_startup(),
         load_encoder(
             model,
             output=wanted,
@@ -63,7 +64,6 @@ def bench(
             constants=constants,
             threads=threads,
         ) as encoder,
-        quiet_startup(),
     ):
         rows, refusals = compare_engines(encoder, batch)
     table = Table("engine")

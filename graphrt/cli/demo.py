@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from graphrt._tf.quiet import import_quietly
+from graphrt._tf.quiet import import_quietly, quiet_startup
 
 
 @click.command()
@@ -29,7 +29,7 @@ def demo(steps: int, plot: Path) -> None:
         import_quietly("tensorflow", "tf_slim", "gym")
     from graphrt.demo import race, report, vae
 
-    with tempfile.TemporaryDirectory() as folder, Progress(console=console) as progress:
+    with quiet_startup(), tempfile.TemporaryDirectory() as folder, Progress(console=console) as progress:
         first_error, last_error = vae.train(Path(folder), progress)
         laps = race.run(Path(folder), steps, progress)
     console.print(f"Training took the VAE's reconstruction error from {first_error:.3f} to {last_error:.3f}.")

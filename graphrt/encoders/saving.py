@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import tensorflow as tf
+from google.protobuf import text_format
 from tensorflow.core.protobuf import saved_model_pb2
 
 from graphrt._files import write_atomically
@@ -24,7 +25,8 @@ def save_model(model: FrozenModel, path: Path) -> None:
     if path.suffix == ".pb":
         write_atomically(path, graph_def.SerializeToString())
     elif path.suffix == ".pbtxt":
-        write_atomically(path, str(graph_def).encode())
+        # Under protobuf 5, str() gives text that cannot be read again.
+        write_atomically(path, text_format.MessageToString(graph_def).encode())
     elif path.suffix in (".h5", ".hdf5", ".keras", ".ckpt", ".meta", ".onnx", ".tflite") or path.is_file():
         raise InputError(f"Expected a folder for a SavedModel, or a name ending in .pb or .pbtxt, found {path}.")
     elif any(path.glob("variables/*")):

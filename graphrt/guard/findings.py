@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import itertools
-import os
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from graphrt._frames import SourceLine
+from graphrt._frames import SourceLine, short_path
 from graphrt.guard import kinds
 from graphrt.guard.kinds import Kind
 
@@ -71,14 +70,6 @@ class Tally:
 
 def title(finding: Finding) -> str:
     return _KIND_BY_NAME[finding.kind].title
-
-
-def short_path(file: str) -> str:
-    """Relative to the working folder if the file is inside it."""
-    try:
-        return file.removeprefix(os.getcwd() + os.sep)
-    except OSError:
-        return file
 
 
 def printable(text: str) -> str:

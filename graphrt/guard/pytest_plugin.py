@@ -139,7 +139,8 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
     if not guarded:
         return
 
-    from graphrt.guard.findings import Finding, cost_text, printable, short_path
+    from graphrt._frames import short_path
+    from graphrt.guard.findings import Finding, cost_text, printable
 
     grown = sorted((report for report in guarded if report.graph_growth), key=lambda report: report.nodeid)
     terminalreporter.section("graph growth")

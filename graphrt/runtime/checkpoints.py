@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from google.protobuf import text_format
 
 from graphrt._files import decode_text, staging_folder, write_atomically
 from graphrt.errors import ModelError
@@ -155,7 +156,7 @@ def write(prefix: Path, save: Callable[[str], object]) -> None:
             _move_parts(folder, prefix)  # New data beside the old index would be no checkpoint at all.
             raise
     state = tf.compat.v1.train.generate_checkpoint_state_proto(".", prefix.name)
-    write_atomically(prefix.with_name("checkpoint"), str(state).encode())
+    write_atomically(prefix.with_name("checkpoint"), text_format.MessageToString(state).encode())
 
 
 def _move_parts(folder: Path, prefix: Path) -> None:

@@ -10,7 +10,7 @@ import weakref
 import tensorflow as tf
 
 from graphrt import _process
-from graphrt._tf import callables
+from graphrt._tf import callables, support
 from graphrt.errors import ClosedError, GraphrtError, InputError, ModelError
 from graphrt.runtime import forking
 
@@ -25,6 +25,7 @@ class PrivateSession(tf.compat.v1.Session):
     ) -> None:
         self.ended: str | None = None
         self._session = None  # For __del__, should the checks below fail.
+        support.require_fitting_numpy()
         forking.require_working_threads()
         super().__init__(graph=graph, config=_configure(config, device, threads))
         _open_sessions.add(self)

@@ -294,12 +294,14 @@ def test_report_and_size_warning(mode, monkeypatch):
     monkeypatch.setattr(healing, "WARNING_BYTES", 40_000)
     with mode("heal"), tf.Session() as session, pytest.warns(RuntimeWarning, match="2 GiB") as caught:
         rate = tf.Variable(np.zeros(1000))
+        session.run(rate.initializer)
+        session.run(tf.assign(rate, np.full(1000, 9.5)))
         for step in range(12):
             session.run(tf.assign(rate, np.full(1000, step / 2)))
             session.run(tf.py_func(lambda: 1.0, [], tf.float64))
         report = hooks._runner.healer.ledger.report()
     assert len([warning for warning in caught if warning.filename == __file__]) == 1
-    assert "session.run(tf.assign(rate" in report and "Build the assign once" in report
+    assert "step / 2" in report and "9.5" not in report and "Build the assign once" in report
     assert "12 runs were not healed, because they need a new py_func" in report
 
 

@@ -105,6 +105,15 @@ def test_a_loader_names_the_version_and_does_not_blame_the_file(models, monkeypa
         graphrt.load_encoder(models / "mlp_vae/frozen.pb", output="mean")
 
 
+def test_a_pair_that_would_crash_is_refused(models, monkeypatch):
+    monkeypatch.setattr(sys.modules["tensorflow.python.framework.versions"], "VERSION", "2.22.0")
+    monkeypatch.setattr("numpy.__version__", "1.26.4")
+    with pytest.raises(graphrt.GraphrtError, match="does not work with NumPy 1.26.4"):
+        graphrt.Runtime({}, tf.no_op)
+    with pytest.raises(graphrt.GraphrtError, match="does not work with NumPy 1.26.4"):
+        graphrt.load_encoder(models / "mlp_vae/frozen.pb", output="mean")
+
+
 def test_the_advice_gives_the_declared_versions():
     declared = {found.name: found.specifier for found in map(Requirement, metadata.requires("graphrt"))}
     assert declared["tensorflow"] == declared["tf-keras"] == support.SUPPORTED

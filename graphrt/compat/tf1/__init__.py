@@ -6,7 +6,7 @@ import os
 from types import ModuleType
 
 from graphrt._tf.quiet import quiet_startup
-from graphrt._tf.support import private_api
+from graphrt._tf.support import private_api, require_fitting_numpy
 from graphrt.compat import hooks, names, seeds
 from graphrt.compat.tf1 import tables
 
@@ -25,6 +25,7 @@ def install() -> None:
 
 @private_api("TensorFlow 1.15's API")
 def _turn_back(tensorflow: ModuleType) -> None:
+    require_fitting_numpy()
     from graphrt.compat.tf1 import behaviour, estimator, internals, namespace, signatures
     from graphrt.compat.tf1.keras import repairs
 

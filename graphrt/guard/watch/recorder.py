@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 import contextlib
 import functools
+import itertools
 import json
 import os
 import random
@@ -19,10 +20,10 @@ from typing import Any
 import psutil
 
 from graphrt._files import write_atomically
+from graphrt._frames import short_path
 from graphrt._tf import events
 from graphrt.errors import GraphrtError
 from graphrt.guard.detector import Detector
-from graphrt.guard.findings import short_path
 from graphrt.guard.watch import envs, page, report
 from graphrt.guard.watch.profiler import LEAD_SECONDS, WINDOW_SECONDS, Spot, WindowedProfiler
 from graphrt.guard.watch.timeline import Point, Timeline
@@ -67,7 +68,7 @@ class Recorder:
         self._profiler = WindowedProfiler()
         self._timeline = Timeline()
         self._process = psutil.Process()
-        self._command = list(sys.orig_argv[1:])
+        self._command = list(itertools.dropwhile({"-u", "--"}.__contains__, sys.orig_argv[1:]))
         self._began = time.perf_counter()
         self._saved_at = self._began
         self._lock = threading.Lock()
@@ -164,9 +165,8 @@ class Recorder:
             notes.append("The script runs a profiler of its own, so graphrt stopped profiling.")
         if self._observer.fault:
             notes.append(f"The report may be incomplete, because graphrt's own code failed: {self._observer.fault}")
-        command = self._command[self._command.index("--") + 1:] if "--" in self._command[:2] else self._command
-        return report.build(command, ending, self._timeline.points, self._observer.findings(), dict(envs.unclosed),
-                            notes)
+        return report.build(self._command, ending, self._timeline.points, self._observer.findings(),
+                            dict(envs.unclosed), notes)
 
     def _save(self, result: report.Report) -> None:
         write_atomically(self._json, json.dumps(result).encode())

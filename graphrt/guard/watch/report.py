@@ -6,8 +6,8 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from graphrt._frames import SourceLine
-from graphrt.guard.findings import Finding, describe, printable, short_path, size_text
+from graphrt._frames import SourceLine, short_path
+from graphrt.guard.findings import Finding, describe, printable, size_text
 from graphrt.guard.watch import trends
 from graphrt.guard.watch.timeline import Point
 
@@ -109,7 +109,7 @@ def place(row: Mapping[str, Any]) -> str:
 
 
 def text(report: Report) -> str:
-    script = printable(report["command"][0])
+    script = printable(next(word for word in report["command"] if word != "-m"))
     paragraphs = [f"graphrt watch: {script} {heading(report)}.\n{verdict(report)}"]
     rows = [
         f"  {label(report, name):<20}{value_text(name, trend['early']):>11}{value_text(name, trend['late']):>11}"

@@ -70,10 +70,12 @@ def test_the_script_keeps_its_random_numbers_its_children_and_its_profiler(run_s
         if os.fork() == 0:
             sys.exit()
         os.wait()
+        def pause():
+            time.sleep(0.001)
         with cProfile.Profile() as profile:
             for _ in range(300):
-                time.sleep(0.001)
-        print(random.random(), [calls[1] for key, calls in pstats.Stats(profile).stats.items() if "sleep" in key[2]])
+                pause()
+        print(random.random(), [calls[1] for key, calls in pstats.Stats(profile).stats.items() if "pause" in key[2]])
         sys.exit(5)
     """
     process = run_script(source, "--watch")
