@@ -19,6 +19,7 @@ EXTRAS["dev"] = [
     "import-linter",
     "joblib",
     "mypy",
+    "nox",
     "pytest>=8",
     "pytest-xdist",
     "opencv-python-headless",

@@ -15,6 +15,7 @@ from graphrt.errors import InputError, ModelError
 from graphrt.runtime.engines import Settings
 from graphrt.runtime.engines.session import SessionEngine
 from graphrt.runtime.freezing import sampling, training
+from graphrt.runtime.freezing.nodes import WORTH_LEAVING_OUT
 from graphrt.runtime.frozen_model import FrozenModel
 from graphrt.runtime.noise import Noise
 from graphrt.runtime.spec import Shape, Spec, probe_values
@@ -42,7 +43,7 @@ def probe(extracted: Extracted, request: Request, settings: Settings) -> FrozenM
         seedable=not sampling.unseedable(nodes),
     )
     # The user's thread count matters here too: oneDNN keeps a kernel's first split of the work for later Sessions.
-    engine = SessionEngine(draft, settings.device, settings.threads)
+    engine = SessionEngine(draft, settings.device, settings.threads, fed_from=WORTH_LEAVING_OUT)
     try:
         model = _first_that_runs(engine, _layouts(draft, batch_axis, result.shape), result.shape)
     finally:

@@ -191,3 +191,18 @@ def test_dropping_an_encoder_frees_its_graph(mlp):
 def test_save_never_replaces_a_trained_model(mlp, models):
     with pytest.raises(GraphrtError, match="new folder"):
         mlp.save(models / "mlp_vae/saved_model")
+
+
+def test_large_weights_stay_out_of_the_graph_and_never_change(tmp_path):
+    table = np.random.default_rng(0).random((2048, 2048), np.float32)
+
+    def build(obs):
+        # TensorFlow would compute the negation in the weights' own memory, if it were allowed to.
+        return tf.matmul(obs, -tf.get_variable("table", table.shape))
+
+    encoder, rows = load_encoder(build, weights=[table], input_shape=(2048,)), np.eye(2048, dtype=np.float32)[:20]
+    assert encoder.graph.as_graph_def().ByteSize() < 10_000
+    encoder.save(tmp_path / "large.pb")
+    for twin in (encoder, encoder, pickle.loads(pickle.dumps(encoder)), load_encoder(tmp_path / "large.pb")):
+        np.testing.assert_array_equal(twin(rows[3]), -table[3])
+        np.testing.assert_array_equal(twin.batch(rows), -table[:20])

@@ -13,7 +13,7 @@ from graphrt._tf import callables
 from graphrt._tf.locked_graph import LockedGraph
 from graphrt.errors import ClosedError
 from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.freezing import sampling
+from graphrt.runtime.freezing import large_constants, sampling
 from graphrt.runtime.freezing.nodes import Nodes, node_name
 from graphrt.runtime.frozen_model import FrozenModel
 from graphrt.runtime.noise import Noise
@@ -23,21 +23,27 @@ _SMALL_MODEL_BYTES = 1 << 20
 # Waking a pool costs up to 0.1 ms for each op, so a run of fewer multiply-adds than this is faster without one.
 _WORK_FOR_THREADS = 1 << 25
 _LEAST_WORK_PER_ELEMENT = 128
+# Elements. Convolutions have fewer, and gain from a filter that TensorFlow knows to be constant.
+_FED_FROM = 1 << 22
 
 
 class SessionEngine(Engine):
     """A Session's pool has a fixed size, so light runs and heavy runs each get a Session, when the first one comes."""
 
-    def __init__(self, model: FrozenModel, device: str = "cpu", threads: int | None = None) -> None:
+    def __init__(
+        self, model: FrozenModel, device: str = "cpu", threads: int | None = None, fed_from: int = _FED_FROM
+    ) -> None:
         super().__init__(model)
         nodes = Nodes(tf.compat.v1.GraphDef.FromString(model.graph))
         self.takes_seed = sampling.feed_seeds(nodes)
+        weights = large_constants.feed_instead(nodes, fed_from) if device == "cpu" else {}
+        self._weights = tuple(weights.values())
         self._device, self._threads, self._config = device, threads, _config(nodes, model, device)
         self.graph = LockedGraph()
         with self.graph.as_default(), self.graph.device(device_name(device)):
             tf.import_graph_def(nodes.graph_def(node.name for node in nodes), name="")
         self.graph.finalize()
-        self._feeds = [model.input, f"{sampling.SEED}:0"] if self.takes_seed else [model.input]
+        self._feeds = [model.input, *([f"{sampling.SEED}:0"] if self.takes_seed else []), *weights]
         self._fetch = _last_real_tensor(nodes, model)
         has_choice = device == "cpu" and threads != 1 and _process.own_pools_certain
         self._largest_light_input = _WORK_FOR_THREADS / _work_per_element(self.graph, model) if has_choice else -1
@@ -48,7 +54,7 @@ class SessionEngine(Engine):
         is_light = value.size <= self._largest_light_input
         call, session = self._bound.get(is_light) or self._open(is_light)
         try:
-            return call((value, noise.next()) if self.takes_seed else (value,))[0]
+            return call(((value, noise.next()) if self.takes_seed else (value,)) + self._weights)[0]
         except (tf.errors.OpError, RuntimeError) as error:
             raise session.explain(error, "run the encoder") from error
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any
@@ -17,6 +18,8 @@ Node = Any  # A NodeDef.
 
 VARIABLES = {"Variable", "VariableV2", "VarHandleOp"}
 PLACEHOLDERS = {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"}
+WORTH_LEAVING_OUT = 1 << 16  # The elements of a constant, in a graph whose speed doesn't matter.
+_FLOATS = {dtype.as_datatype_enum for dtype in (tf.float16, tf.float32, tf.float64)}
 _FUNCTIONAL = {"If", "StatelessIf", "While", "StatelessWhile", "Case", "StatelessCase"}
 _CALLS = _FUNCTIONAL | {"PartitionedCall", "StatefulPartitionedCall"}
 _BY_REFERENCE = {"RefSwitch", "RefEnter", "RefExit", "RefMerge", "RefIdentity", "RefNextIteration"}
@@ -67,6 +70,18 @@ def writes_variable(node: Node) -> bool:
             "ResourceStridedSliceAssign",
         )
     ) or (node.op.startswith("Scatter") and node.op != "ScatterNd")
+
+
+def is_large_constant(node: Node, least_elements: int) -> bool:
+    """Floats only, which decide no shape. A constant in a branch or loop has an input that keeps it there."""
+    if node.op != "Const" or node.input or node.attr["dtype"].type not in _FLOATS:
+        return False
+    return math.prod(axis.size for axis in node.attr["value"].tensor.tensor_shape.dim) >= least_elements
+
+
+def placeholder_for(constant: Node) -> Node:
+    shape = v1.AttrValue(shape=constant.attr["value"].tensor.tensor_shape)
+    return v1.NodeDef(name=constant.name, op="Placeholder", attr={"dtype": constant.attr["dtype"], "shape": shape})
 
 
 def _walk(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
@@ -197,7 +212,9 @@ class Nodes:
 
     def tensors(self, references: Iterable[str]) -> tf.Graph:
         """A scratch graph with these tensors, for their dtypes and static shapes. It is never run."""
-        graph_def = self.graph_def(self.ancestors(references))
+        needed = self.among(self.ancestors(references))
+        light = (placeholder_for(node) if is_large_constant(node, WORTH_LEAVING_OUT) else node for node in needed)
+        graph_def = v1.GraphDef(node=light, versions=self._versions)
         graph_def.library.CopyFrom(self._library)
         for node in graph_def.node:
             node.input[:] = data_inputs(node)
