@@ -9,12 +9,12 @@ ROOT = Path(__file__).parent
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.error_on_missing_interpreters = True
 
-# Python, TensorFlow, NumPy. TensorFlow 2.22 itself needs NumPy 2.
+# Python, TensorFlow, NumPy. TensorFlow 2.22, and the newest Keras 3 and pyarrow, need NumPy 2.
 STACKS = [
     ("3.10", "2.16", "1.26"),
     ("3.12", "2.19", "2.1"),
     ("3.13", "2.22", "2.3"),
-    ("3.11", "2.21", "1.26"),
+    ("3.11", "2.21", "2.2"),
 ]
 ENV_LIBRARIES = [
     ("gym==0.23.1", "gymnasium==0.29.1"),

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 import tensorflow as tf
+from google.protobuf import text_format
 from numpy.testing import assert_allclose
 
 from graphrt import GraphrtError, load_encoder
@@ -152,7 +153,7 @@ def test_text_files_as_editors_leave_them(models, tmp_path, encode):
         (folder / "checkpoint").write_bytes(encode(f'model_checkpoint_path: "{recorded}"\n'))
         check(load_encoder(folder, output="mean"), models / "mlp_vae")
     graph = tf.compat.v1.GraphDef.FromString((models / "mlp_vae/frozen.pb").read_bytes())
-    (folder / "graph.pbtxt").write_bytes(encode(str(graph)))
+    (folder / "graph.pbtxt").write_bytes(encode(text_format.MessageToString(graph)))
     check(load_encoder(str(folder / "graph.pbtxt").replace("/", "\\"), output="mean"), models / "mlp_vae")
 
 

@@ -75,7 +75,8 @@ def test_the_script_keeps_its_random_numbers_its_children_and_its_profiler(run_s
         with cProfile.Profile() as profile:
             for _ in range(300):
                 pause()
-        print(random.random(), [calls[1] for key, calls in pstats.Stats(profile).stats.items() if "pause" in key[2]])
+        (pauses,) = [calls[1] for key, calls in pstats.Stats(profile).stats.items() if "pause" in key[2]]
+        print(random.random(), min(pauses, 300))  # From Python 3.12, any other thread can add to a count.
         sys.exit(5)
     """
     process = run_script(source, "--watch")

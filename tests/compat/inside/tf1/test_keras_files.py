@@ -1,6 +1,8 @@
 import json
+import shutil
 from pathlib import Path
 
+import h5py
 import keras
 import numpy as np
 import pytest
@@ -27,6 +29,16 @@ def test_an_old_file_predicts_trains_on_and_saves_again(package, name, tmp_path)
     model.save(str(tmp_path / "again.h5"))
     again = package.models.load_model(str(tmp_path / "again.h5"), compile=False)
     np.testing.assert_allclose(again.predict(X), model.predict(X), atol=1e-6)
+
+
+def test_an_optimizer_state_that_does_not_fit_is_left_out_with_a_warning(tmp_path, caplog):
+    path = shutil.copy(DATA / "keras224.h5", tmp_path)
+    with h5py.File(path, "r+") as file:
+        state = file["optimizer_weights"].attrs
+        state["weight_names"] = state["weight_names"][:2]
+    expected = json.loads((DATA / "models.json").read_text())["keras224"]["saved"]
+    np.testing.assert_allclose(keras.models.load_model(path).predict(X), expected, atol=1e-5)
+    assert "training starts afresh" in caplog.text
 
 
 def test_old_bytecode_with_a_branch_is_refused_and_the_advice_works():

@@ -1,4 +1,4 @@
-"""Libraries of the period, from PyPI and unmodified."""
+"""Libraries of the period, as released."""
 
 import gym
 import numpy as np
