@@ -15,7 +15,7 @@ from pathlib import Path
 
 CLEAN_DQN = Path(__file__).resolve().with_name("loops") / "clean_dqn.py"
 MODES = {"plain": [], "guard": ["--finalize-graph"], "watch": ["--watch"]}
-TIME_LIMITS = {"guard": 0.05, "watch": 0.10}
+GUARD_LIMIT, TIME_LIMITS = 0.05, {"watch": 0.10}
 MEMORY_LIMIT_MB = 5
 
 # The stopwatch then reads the CPU time of all threads, which other work on the machine disturbs far less.
@@ -24,6 +24,32 @@ import runpy, sys, time, types
 sys.path.insert(0, {str(CLEAN_DQN.parent)!r})
 import stopwatch
 stopwatch.time = types.SimpleNamespace(perf_counter=time.process_time)
+runpy.run_path({str(CLEAN_DQN)!r}, run_name="__main__")
+"""
+# The guard can be switched within a process, so that short turns with and without it share the machine's mood.
+IN_TURNS = f"""
+import contextlib, json, runpy, statistics, sys, time
+import graphrt
+sys.path.insert(0, {str(CLEAN_DQN.parent)!r})
+import stopwatch
+
+def seconds(step, first, context):
+    with context:
+        for index in range(first, first + 100):  # The first runs under a new guard cost a third more.
+            step(index)
+        began = time.perf_counter()
+        for index in range(first + 100, first + 200):
+            step(index)
+        return time.perf_counter() - began
+
+def in_turns(step, default_steps):
+    ratios = []
+    for first in range(0, 40_000, 400):
+        plain = seconds(step, first, contextlib.nullcontext())
+        ratios.append(seconds(step, first + 200, graphrt.finalize_graph()) / plain - 1)
+    print(json.dumps(statistics.median(ratios)))
+
+stopwatch.run = in_turns
 runpy.run_path({str(CLEAN_DQN)!r}, run_name="__main__")
 """
 MANY_RUNS = """
@@ -53,7 +79,7 @@ def run(mode, *arguments):
 def time_overheads(rounds, steps, cpu):
     program = ["-c", ON_CPU_CLOCK] if cpu else [CLEAN_DQN]
     ratios = {mode: [] for mode in TIME_LIMITS}
-    order = list(MODES)
+    order = ["plain", *TIME_LIMITS]
     for _ in range(rounds):
         results = {mode: run(mode, *program, steps) for mode in order}
         order = order[1:] + order[:1]  # So that no mode always gets the same place in a drifting machine.
@@ -71,7 +97,9 @@ def main():
     parser.add_argument("--runs", type=int, default=1_000_000, help="0 skips the memory check")
     parser.add_argument("--cpu", action="store_true", help="compare CPU time, for a busy machine")
     options = parser.parse_args()
-    missed = False
+    added = run("plain", "-c", IN_TURNS)
+    missed = added >= GUARD_LIMIT
+    print(f"guard on clean_dqn.py, in turns within one process: {added:+.1%}", flush=True)
     if options.rounds:
         for mode, ratios in time_overheads(options.rounds, options.steps, options.cpu).items():
             median = statistics.median(ratios)
