@@ -76,7 +76,9 @@ def test_the_script_keeps_its_random_numbers_its_children_and_its_profiler(run_s
             for _ in range(300):
                 pause()
         (pauses,) = [calls[1] for key, calls in pstats.Stats(profile).stats.items() if "pause" in key[2]]
-        print(random.random(), min(pauses, 300))  # From Python 3.12, any other thread can add to a count.
+        if sys.version_info >= (3, 12):  # Any other thread can add to a count there.
+            pauses = min(pauses, 300)
+        print(random.random(), pauses)
         sys.exit(5)
     """
     process = run_script(source, "--watch")
