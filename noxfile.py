@@ -21,7 +21,7 @@ ENV_LIBRARIES = [
     ("gym==0.25.2", "gymnasium==1.0.0"),
     ("gym==0.26.2", "gymnasium>=1.1"),
 ]
-ON_ANY_GYM = "tests/wrappers/test_installed_versions.py"
+ON_ANY_GYM = "tests/envs/test_installed_versions.py"
 
 
 @nox.session
@@ -47,7 +47,7 @@ def newer_numpy(session: nox.Session) -> None:
     session.install("--editable", ".[gymnasium]", "pytest", "pytest-xdist")
     session.install("--no-deps", "--upgrade", "numpy>=2.4")
     session.run("pytest", ON_ANY_GYM, "tests/guard/test_scope.py", "tests/guard/test_catalogue.py")
-    session.run("pytest", "tests/compat/test_runner.py", "-k", "size_one")
+    session.run("pytest", "tests/legacy/test_runner.py", "-k", "size_one")
 
 
 @nox.session

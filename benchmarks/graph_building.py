@@ -39,7 +39,7 @@ def arithmetic(tf):
 
 def build_on_request(pipe, with_rules):
     import graphrt
-    from graphrt.compat import seeds
+    from graphrt.legacy import seeds
 
     if not with_rules:
         seeds.restore = lambda: None

@@ -4,7 +4,7 @@ import sys
 import textwrap
 from collections import defaultdict
 
-from graphrt.compat import names
+from graphrt._patching import names
 
 INTRODUCTION = """\
 # Coverage of old names
@@ -12,7 +12,7 @@ INTRODUCTION = """\
 These are the names that today's libraries lack and that `graphrt run` restores or refuses. Names that still exist,
 such as most of `tf.compat.v1`, are not listed. `graphrt doctor PATH` checks a project's names for you.
 
-The page is generated from the tables in `graphrt/compat/`: `graphrt run docs/make_coverage.py > docs/coverage.md`."""
+The page is generated from the tables in `graphrt/legacy/`: `graphrt run docs/make_coverage.py > docs/coverage.md`."""
 
 SECTIONS = {
     "tf.contrib": ("tensorflow.contrib",),

@@ -9,26 +9,26 @@ from graphrt import _process  # noqa: F401
 from graphrt.errors import GraphGrowthError, GraphGrowthWarning, GraphrtError
 
 if TYPE_CHECKING:
-    from graphrt.accelerate import speed_up
-    from graphrt.compat import enable_legacy
-    from graphrt.encoders.encoder import Encoder
-    from graphrt.encoders.loading import load_encoder
+    from graphrt.envs import stack_frames, wrap
     from graphrt.guard.scope import allow_growth, finalize_graph
+    from graphrt.legacy import enable_legacy
+    from graphrt.loading.encoder import Encoder
+    from graphrt.loading.loading import load_encoder
     from graphrt.runtime.core import Runtime
     from graphrt.runtime.spec import Spec
-    from graphrt.wrappers import stack_frames, wrap
+    from graphrt.speedup import speed_up
 
 _LAZY_NAMES: dict[str, str] = {
-    "Encoder": "graphrt.encoders.encoder",
+    "Encoder": "graphrt.loading.encoder",
     "Runtime": "graphrt.runtime.core",
     "Spec": "graphrt.runtime.spec",
-    "load_encoder": "graphrt.encoders.loading",
-    "speed_up": "graphrt.accelerate",
-    "stack_frames": "graphrt.wrappers",
-    "wrap": "graphrt.wrappers",
+    "load_encoder": "graphrt.loading.loading",
+    "speed_up": "graphrt.speedup",
+    "stack_frames": "graphrt.envs",
+    "wrap": "graphrt.envs",
     "allow_growth": "graphrt.guard.scope",
     "finalize_graph": "graphrt.guard.scope",
-    "enable_legacy": "graphrt.compat",
+    "enable_legacy": "graphrt.legacy",
 }
 
 __all__ = [

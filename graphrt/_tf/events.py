@@ -13,7 +13,7 @@ from typing import Any
 
 import wrapt
 
-from graphrt._tf.patches import Patch
+from graphrt._patching.patches import Patch
 from graphrt._tf.support import private_api
 
 

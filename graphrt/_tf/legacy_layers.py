@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from graphrt._tf.patches import Patch
+from graphrt._patching.patches import Patch
 from graphrt._tf.support import private_api
 
 

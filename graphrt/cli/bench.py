@@ -49,8 +49,8 @@ def bench(
     from rich.console import Console
     from rich.table import Table
 
-    from graphrt.encoders.comparison import compare_engines
-    from graphrt.encoders.loading import load_encoder
+    from graphrt.loading.comparison import compare_engines
+    from graphrt.loading.loading import load_encoder
 
     wanted = int(output) if output and output.isdecimal() else output
     with (

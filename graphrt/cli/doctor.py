@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from graphrt._patching import startup
 from graphrt.cli.run import gym_option, tf_option
-from graphrt.compat import startup
 
 _PLACES_SHOWN = 3
 
@@ -22,8 +22,8 @@ def doctor(path: Path | None, tf: str, gym: str) -> None:
 
     PATH is a script, a notebook or a folder. None of it is run. The exit status is 1 if anything is wrong.
     """
-    from graphrt.compat.audit import installation, probe
-    from graphrt.compat.audit.project import Project
+    from graphrt.legacy.audit import installation, probe
+    from graphrt.legacy.audit.project import Project
 
     project = Project(path) if path else None
     if project and not project.files:

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from graphrt._files import staging_folder
-from graphrt.compat.startup import Startup
+from graphrt._patching.startup import Startup
 
 _DEFAULT_REPORT = "graphrt-watch"
 

@@ -13,7 +13,7 @@ from graphrt._tf.quiet import import_quietly
 def inspect(model: str, weights: str | None) -> None:
     """List a model's inputs and outputs, and print the load_encoder call."""
     import_quietly("tensorflow")
-    from graphrt.encoders.survey import survey
+    from graphrt.loading.survey import survey
 
     found = survey(model, weights)
     for title, candidates in (("Inputs", found.inputs), ("Outputs", found.outputs), ("Layers", found.layers)):

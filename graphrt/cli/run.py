@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from graphrt._patching import startup
 from graphrt.cli import guard_options
-from graphrt.compat import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, runner, startup
+from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, runner
 
 tf_option = click.option(
     "--tf", type=click.Choice([str(version) for version in TF_VERSIONS]), default="1", show_default=True,
@@ -58,11 +59,11 @@ def run(
     if heal and not fast:
         raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")
     if fast:
-        calls.append(startup.Startup("graphrt.accelerate:speed_up", {"heal": heal}, after_import="tensorflow"))
+        calls.append(startup.Startup("graphrt.speedup:speed_up", {"heal": heal}, after_import="tensorflow"))
     if check_seeds:
         if tf != "1":
             raise click.UsageError("--check-seeds is about TensorFlow 1.15's seeds. Leave out --tf 2.")
-        calls.append(startup.Startup("graphrt.compat.seeds.audit:start", after_import="tensorflow"))
+        calls.append(startup.Startup("graphrt.legacy.seeds.audit:start", after_import="tensorflow"))
     calls += guard_options.calls(**guard)
     runner.run([*(["-u"] if unbuffered else []), *_program(script, as_module, as_code), *args], calls)
 

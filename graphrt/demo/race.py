@@ -14,8 +14,8 @@ import tensorflow as tf
 from rich.progress import Progress
 
 from graphrt.demo import vae
-from graphrt.encoders.loading import load_encoder
-from graphrt.wrappers import wrap
+from graphrt.envs import wrap
+from graphrt.loading.loading import load_encoder
 
 v1 = tf.compat.v1
 

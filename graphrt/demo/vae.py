@@ -11,8 +11,8 @@ import tensorflow as tf
 import tf_slim as slim
 from rich.progress import Progress
 
+from graphrt.envs.gym_env import repair_gym
 from graphrt.runtime.core import Runtime
-from graphrt.wrappers.gym_env import repair_gym
 
 v1 = tf.compat.v1
 

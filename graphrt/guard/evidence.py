@@ -69,7 +69,7 @@ class Origin(NamedTuple):
     @property
     def is_housekeeping(self) -> bool:
         """graphrt's fast Session.run opens Sessions of its own, which the user can do nothing about."""
-        return any(module.startswith("graphrt.accelerate") for module, _ in self.calls)
+        return any(module.startswith("graphrt.speedup") for module, _ in self.calls)
 
 
 def origin() -> Origin:

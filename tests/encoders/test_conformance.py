@@ -18,7 +18,7 @@ from numpy.testing import assert_allclose
 import graphrt
 from graphrt import GraphrtError, load_encoder
 from graphrt.cli import main
-from graphrt.encoders import formats
+from graphrt.loading import formats
 from graphrt.preprocessing import Grey, Preprocessor, Resize, Scale
 from graphrt.runtime import engines
 from graphrt.runtime.engines import litert_conversion

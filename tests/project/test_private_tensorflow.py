@@ -59,7 +59,7 @@ USES = {str(file.relative_to(PACKAGE)): names for file in PACKAGE.rglob("*.py") 
 
 
 def test_private_names_stay_in_two_folders():
-    assert {Path(file).parts[0] for file in USES} == {"_tf", "compat"}
+    assert {Path(file).parts[0] for file in USES} == {"_tf", "legacy"}
 
 
 @pytest.mark.parametrize("file", sorted(USES))

@@ -1,0 +1,69 @@
+"""Names that SciPy, pandas, matplotlib, scikit-learn, scikit-image, Pillow, PyYAML and h5py removed or changed."""
+
+from __future__ import annotations
+
+from graphrt._patching.names import Moved, Row, Unsupported
+
+_HERE = "graphrt.legacy.libraries"
+
+
+def _moved(old_parent: str, new_module: str, names: str) -> list[Moved]:
+    """Each name is `name`, or `old=new`."""
+    pairs = (name.partition("=") for name in names.split())
+    return [Moved(f"{old_parent}.{old}", f"{new_module}:{new or old}") for old, _, new in pairs]
+
+
+NAMES: list[Row] = [
+    *_moved("scipy.misc", f"{_HERE}.images", "bytescale fromimage imread imresize imrotate imsave toimage"),
+    *_moved("scipy.misc", "scipy.special", "comb factorial logsumexp"),
+    *_moved("scipy.ndimage", f"{_HERE}.images", "imread"),
+    *_moved("scipy.integrate", "scipy.integrate", "cumtrapz=cumulative_trapezoid simps=simpson trapz=trapezoid"),
+    *_moved("scipy.signal", "scipy.signal.windows", "blackman boxcar gaussian hamming hann hanning=hann kaiser triang"),
+    *_moved("scipy.stats", f"{_HERE}.others", "mode"),
+    *_moved(
+        "scipy", "numpy",
+        "absolute arange argmax argmin array asarray concatenate cos dot exp float32 float64 hstack inf interp "
+        "linspace maximum mean minimum ndarray newaxis ones pi random sin sum vstack where zeros",
+    ),
+    *_moved("scipy", "numpy", "log=emath.log sqrt=emath.sqrt"),
+    Moved("pandas.np", "numpy"),
+    *_moved("pandas", f"{_HERE}.frames", "concat read_csv read_table value_counts"),
+    *_moved("pandas", f"{_HERE}.frames", "rolling_max rolling_mean rolling_min rolling_std rolling_sum"),
+    Unsupported("pandas.Panel", "Use a DataFrame with a MultiIndex."),
+    *_moved("matplotlib.cm", "matplotlib.pyplot", "get_cmap"),
+    *_moved("matplotlib.pyplot", f"{_HERE}.plots", "gca grid hist"),
+    *_moved("matplotlib.style", f"{_HERE}.plots", "use"),
+    *_moved("mpl_toolkits.mplot3d", f"{_HERE}.plots", "Axes3D"),
+    *_moved("PIL.Image", "PIL.Image", "ANTIALIAS=LANCZOS CUBIC=BICUBIC LINEAR=BILINEAR"),
+    *_moved("skimage.color", "skimage.color", "grey2rgb=gray2rgb rgb2grey=rgb2gray"),
+    *_moved("skimage.measure", "skimage.metrics", "compare_mse=mean_squared_error"),
+    *_moved("skimage.measure", "skimage.metrics", "compare_psnr=peak_signal_noise_ratio"),
+    Moved("sklearn.externals.joblib", "joblib"),
+    Moved("sklearn.externals.six", "six"),
+    Unsupported("sklearn.datasets.fetch_mldata", "mldata.org has closed; use sklearn.datasets.fetch_openml."),
+    *_moved("yaml", f"{_HERE}.others", "load load_all"),
+]
+
+MEMBERS = [
+    *_moved("pandas.DataFrame", f"{_HERE}.frames", "append as_matrix drop fillna get_value ix set_value"),
+    *_moved("pandas.DataFrame", "pandas", "applymap=DataFrame.map iteritems=DataFrame.items"),
+    *_moved("pandas.Series", f"{_HERE}.frames", "__getitem__=series_item append as_matrix fillna ix"),
+    *_moved("pandas.Series", "pandas", "iteritems=Series.items"),
+    *_moved("matplotlib.axes.Axes", f"{_HERE}.plots", "hist=axes_hist"),
+    *_moved("matplotlib.figure.Figure", f"{_HERE}.plots", "gca=figure_gca"),
+    *_moved("matplotlib.backend_bases.FigureCanvasBase", f"{_HERE}.plots", "set_window_title tostring_rgb"),
+    *_moved("PIL.ImageDraw.ImageDraw", f"{_HERE}.others", "textsize"),
+    *_moved("PIL.ImageFont.FreeTypeFont", f"{_HERE}.others", "getsize"),
+    *_moved("PIL.ImageFont.ImageFont", f"{_HERE}.others", "getsize"),
+    *_moved("h5py.Dataset", f"{_HERE}.others", "value"),
+]
+
+MODULES = [
+    Moved("scipy.misc", f"{_HERE}.images"),
+    Moved("sklearn.cross_validation", f"{_HERE}.cross_validation"),
+    Moved("sklearn.datasets.samples_generator", "sklearn.datasets"),
+    Moved("sklearn.externals.joblib", "joblib"),
+    Moved("sklearn.externals.six", "six"),
+    Moved("sklearn.grid_search", "sklearn.model_selection"),
+    Moved("sklearn.utils.linear_assignment_", f"{_HERE}.linear_assignment"),
+]

@@ -1,0 +1,111 @@
+"""Takes arguments in 1.15's order and under 1.15's names, where a parameter has since been inserted or renamed."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from graphrt._patching import names
+
+
+class Change(NamedTuple):
+    """How today's parameters differ from 1.15's."""
+
+    inserted: str = ""
+    renamed: str = ""  # old=new
+    dropped: str = ""  # name@position; still taken as a keyword
+
+    def apply(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        new_names = dict(pair.split("=") for pair in self.renamed.split())
+        today = inspect.signature(function)
+        old_names = {new: old for old, new in new_names.items()}
+        order = [
+            old_names.get(name, name) for name, parameter in today.parameters.items()
+            if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and name not in self.inserted.split()
+        ]
+        # An instance goes on being passed by position.
+        fixed = int(order[0] == "self")
+        for name, position in (word.split("@") for word in self.dropped.split()):
+            order.insert(int(position) + fixed, name)
+
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            by_position = dict(zip(order[fixed:], args[fixed:], strict=False))
+            if len(args) > len(order) or by_position.keys() & kwargs.keys():
+                raise TypeError(f"{function.__qualname__}() takes ({', '.join(order[fixed:])}), each of them once.")
+            given = {new_names.get(name, name): value for name, value in {**by_position, **kwargs}.items()}
+            if given.pop("_sentinel", None) is not None:
+                # Before 1.0 the order was (logits, labels), so a guess would swap them without a word.
+                raise ValueError(f"Only call `{function.__name__}` with named arguments (labels=..., logits=..., ...)")
+            return function(*args[:fixed], **given)
+
+        call.positional_order = order[fixed:]  # type: ignore[attr-defined]
+        return call
+
+
+_NAMED_ONLY = Change(dropped="_sentinel@0")
+_GROUPS = Change(inserted="groups")
+
+CHANGES = {
+    "OptionalSpec": Change(renamed="value_structure=element_spec"),
+    "config.experimental.set_virtual_device_configuration": Change(renamed="virtual_devices=logical_devices"),
+    "image.adjust_jpeg_quality": Change(inserted="dct_method"),
+    "keras.layers.Conv1D": _GROUPS,
+    "keras.layers.Conv2D": _GROUPS,
+    "keras.layers.Conv3D": _GROUPS,
+    "keras.layers.Conv3DTranspose": Change(inserted="dilation_rate"),
+    "keras.layers.DepthwiseConv2D": Change(inserted="dilation_rate"),
+    "keras.losses.BinaryCrossentropy": Change(inserted="axis"),
+    "keras.losses.CategoricalCrossentropy": Change(inserted="axis"),
+    "keras.losses.SparseCategoricalCrossentropy": Change(inserted="ignore_class"),
+    "keras.metrics.SensitivityAtSpecificity": Change(inserted="class_id"),
+    "keras.metrics.SparseCategoricalCrossentropy": Change(inserted="ignore_class"),
+    "keras.metrics.SpecificityAtSensitivity": Change(inserted="class_id"),
+    "keras.preprocessing.text.one_hot": Change(renamed="text=input_text"),
+    "keras.preprocessing.text.text_to_word_sequence": Change(renamed="text=input_text"),
+    "keras.utils.GeneratorEnqueuer": Change(renamed="sequence=generator"),
+    "keras.utils.model_to_dot": Change(inserted="show_dtype"),
+    "keras.utils.plot_model": Change(inserted="show_dtype"),
+    "math.top_k": Change(inserted="index_type"),
+    "matmul": Change(inserted="output_type grad_a grad_b"),
+    "nn.sigmoid_cross_entropy_with_logits": _NAMED_ONLY,
+    "nn.softmax_cross_entropy_with_logits": _NAMED_ONLY,
+    "nn.sparse_softmax_cross_entropy_with_logits": _NAMED_ONLY,
+    "numpy_function": Change(inserted="stateful"),
+    "random.experimental.create_rng_state": Change(renamed="algorithm=alg"),
+    "scatter_nd": Change(inserted="bad_indices_policy"),
+    "tensor_scatter_nd_add": Change(inserted="bad_indices_policy"),
+    "tensor_scatter_nd_sub": Change(inserted="bad_indices_policy"),
+}
+
+
+def restore() -> None:
+    for path, change in CHANGES.items():
+        value = names.load(f"tensorflow.compat.v1:{path}")
+        if inspect.isclass(value):
+            value.__init__ = change.apply(value.__init__)  # type: ignore[method-assign]
+        else:
+            replace_everywhere(value, change.apply(value))
+
+
+def replace_everywhere(today: Callable[..., Any], old: Callable[..., Any]) -> None:
+    """Under each name that the 1.15 API has for a function. TensorFlow's own code keeps today's."""
+    for module, name in _spellings().get(inspect.unwrap(today), ()):
+        setattr(module, name, old)
+        # Pickle looks a function up by these.
+        old.__module__, old.__qualname__ = module.__name__, name
+
+
+@functools.cache
+def _spellings() -> dict[Any, list[tuple[Any, str]]]:
+    """By the innermost function, since TensorFlow decorates some spellings and not others."""
+    found: dict[Any, list[tuple[Any, str]]] = {}
+    for path, module in list(sys.modules.items()):
+        if path.startswith("tensorflow.compat.v1") and "api." in module.__name__:
+            for name, value in vars(module).items():
+                if inspect.isfunction(value):
+                    found.setdefault(inspect.unwrap(value), []).append((module, name))
+    return found

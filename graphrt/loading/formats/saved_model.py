@@ -1,0 +1,75 @@
+"""A SavedModel from TF1 or TF2, read as the graph it is. No Python object is revived."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.core.protobuf import saved_model_pb2
+
+from graphrt.errors import ModelError
+from graphrt.loading.formats import protos, restore_ops
+from graphrt.loading.source import Request, Source
+from graphrt.runtime.freezing.nodes import Nodes
+
+_FILES = ("saved_model.pb", "saved_model.pbtxt")
+
+
+def find(path: Path) -> Path | None:
+    """The model's main file, given that file or its folder."""
+    files = [path] if path.name in _FILES else [path / name for name in _FILES]
+    return next((file for file in files if file.is_file()), None)
+
+
+def read(path: Path, request: Request) -> Source:
+    request.refuse("a SavedModel", "custom_objects")
+    meta_graphs = protos.parse(path, saved_model_pb2.SavedModel, "meta_graphs", "a SavedModel").meta_graphs
+    meta_graph = min(meta_graphs, key=lambda graph: list(graph.meta_info_def.tags) != [tf.saved_model.SERVING])
+    signatures = {name: meta_graph.signature_def[name] for name in sorted(meta_graph.signature_def) if name[:2] != "__"}
+    if not signatures and meta_graph.HasField("object_graph_def"):
+        raise ModelError(
+            f"{path} has no signature, so it doesn't say what to run. Save it again with signatures=, "
+            "or pass the loaded Keras model."
+        )
+    nodes = Nodes(meta_graph.graph_def)
+    weights = path.parent / "variables" / "variables" if request.weights is None else request.weights
+    source = Source(nodes, restore_ops.reader(nodes, meta_graph.saver_def.restore_op_name, weights))
+    main = _main_signature(signatures, request.output)
+    for name, signature in signatures.items():
+        outputs = _tensors(signature.outputs)
+        source.aliases[name] = list(outputs.values())
+        source.aliases.update({f"{name}/{key}": [tensor] for key, tensor in outputs.items()})
+        if name == main:
+            source.inputs, source.outputs = _tensors(signature.inputs), outputs
+    if main is None:
+        source.outputs = {name: tensors[0] for name, tensors in source.aliases.items() if name not in signatures}
+    if main is not None and len(source.outputs) > 1 and request.output == main:
+        raise ModelError(
+            f"The signature {main!r} has several outputs. Pass output= one of: "
+            + ", ".join(f"'{main}/{key}'" for key in source.outputs)
+            + "."
+        )
+    return source
+
+
+def _main_signature(signatures: Mapping[str, Any], output: Any) -> str | None:
+    """The one that output= names or has a key of, else the default one, else the only one."""
+    default = tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY
+    if isinstance(output, str):
+        named = [
+            name
+            for name, signature in signatures.items()
+            if output.partition("/")[0] == name or output in signature.outputs
+        ]
+        if len(named) == 1:
+            return named[0]
+    return default if default in signatures else next(iter(signatures)) if len(signatures) == 1 else None
+
+
+def _tensors(infos: Mapping[str, Any]) -> dict[str, str]:
+    """Protobuf maps have no order; this one puts output_2 before output_10."""
+    order = sorted(infos, key=lambda key: [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", key)])
+    return {key: infos[key].name for key in order if infos[key].name}
