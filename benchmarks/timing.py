@@ -1,6 +1,6 @@
 """Times several calls side by side."""
 
-from graphrt.runtime.engines.selection import seconds_per_call
+from graphrt.model.engines.choosing import seconds_per_call
 
 
 def microseconds_per_call(calls, rounds=25, seconds_per_turn=0.02):

@@ -13,16 +13,16 @@ if TYPE_CHECKING:
     from graphrt.guard.scope import allow_growth, finalize_graph
     from graphrt.legacy import enable_legacy
     from graphrt.loading.encoder import Encoder
-    from graphrt.loading.loading import load_encoder
+    from graphrt.loading.load import load_encoder
     from graphrt.runtime.core import Runtime
-    from graphrt.runtime.spec import Spec
+    from graphrt.spec import Spec
     from graphrt.speedup import speed_up
 
 _LAZY_NAMES: dict[str, str] = {
     "Encoder": "graphrt.loading.encoder",
     "Runtime": "graphrt.runtime.core",
-    "Spec": "graphrt.runtime.spec",
-    "load_encoder": "graphrt.loading.loading",
+    "Spec": "graphrt.spec",
+    "load_encoder": "graphrt.loading.load",
     "speed_up": "graphrt.speedup",
     "stack_frames": "graphrt.envs",
     "wrap": "graphrt.envs",

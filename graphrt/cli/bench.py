@@ -50,7 +50,7 @@ def bench(
     from rich.table import Table
 
     from graphrt.loading.comparison import compare_engines
-    from graphrt.loading.loading import load_encoder
+    from graphrt.loading.load import load_encoder
 
     wanted = int(output) if output and output.isdecimal() else output
     with (

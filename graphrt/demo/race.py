@@ -15,7 +15,7 @@ from rich.progress import Progress
 
 from graphrt.demo import vae
 from graphrt.envs import wrap
-from graphrt.loading.loading import load_encoder
+from graphrt.loading.load import load_encoder
 
 v1 = tf.compat.v1
 

@@ -11,7 +11,7 @@ from typing import Any
 import gym
 import numpy as np
 
-from graphrt.envs.frames import FrameCore
+from graphrt.envs.frame_stack import FrameCore
 from graphrt.envs.options import Options
 from graphrt.envs.single_env import LatentCore, noise_for
 from graphrt.preprocessing.fronted import Fronted

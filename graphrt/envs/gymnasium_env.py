@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 from gymnasium.utils import RecordConstructorArgs
 
-from graphrt.envs.frames import FrameCore
+from graphrt.envs.frame_stack import FrameCore
 from graphrt.envs.options import Options
 from graphrt.envs.single_env import LatentCore
 from graphrt.preprocessing.fronted import Fronted

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from graphrt.envs import spaces
+from graphrt.envs.members import box_to_preprocess, select
 from graphrt.envs.memory import Memory
 from graphrt.envs.options import Options
-from graphrt.envs.selection import box_to_preprocess, select
 from graphrt.errors import InputError
+from graphrt.model.noise import Noise
 from graphrt.preprocessing.fronted import Fronted
 from graphrt.preprocessing.signal import Signal
-from graphrt.runtime.noise import Noise
 
 
 class Merger:

@@ -7,8 +7,8 @@ from typing import Any
 from graphrt.envs import spaces
 from graphrt.envs.merging import Merger
 from graphrt.envs.options import Options
+from graphrt.model.noise import Noise
 from graphrt.preprocessing.fronted import Fronted
-from graphrt.runtime.noise import Noise
 
 # Keeps the latents' noise apart from the env's own stream, which comes from the same seed.
 _LATENT_STREAM = 0x6C6174

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from graphrt._tf.graph_defs import op_definition
+from graphrt.freezing.nodes import VARIABLES, Node, Nodes, data_inputs, node_name, tensor_name, writes_variable
+from graphrt.freezing.sampling import is_random
 from graphrt.loading.names import is_backward, is_data_source, real_tensor, short
 from graphrt.loading.source import Source
-from graphrt.runtime.freezing.nodes import VARIABLES, Node, Nodes, data_inputs, node_name, tensor_name, writes_variable
-from graphrt.runtime.freezing.sampling import is_random
 
 _LIBRARY_NAMES = re.compile(
     r"truediv|div|stack|unstack|concat|split|strided_?slice|random_\w+|truncated_normal|clip_by_value|logistic_loss|"

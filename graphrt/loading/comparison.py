@@ -11,12 +11,12 @@ import tensorflow as tf
 
 from graphrt.errors import GraphrtError
 from graphrt.loading.encoder import Encoder
-from graphrt.runtime import engines
-from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.engines.selection import seconds_per_call
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.spec import probe_values
+from graphrt.model import engines
+from graphrt.model.engines.base import Engine
+from graphrt.model.engines.choosing import seconds_per_call
+from graphrt.model.model import FrozenModel
+from graphrt.model.noise import Noise
+from graphrt.spec import probe_values
 
 
 class Row(NamedTuple):

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphrt.errors import InputError, ModelError
+from graphrt.model.engines import Settings
+from graphrt.model.model import FrozenModel
 from graphrt.preprocessing.front import Front
 from graphrt.preprocessing.fronted import Fronted
 from graphrt.preprocessing.signal import Signal
-from graphrt.runtime.engines import Settings
-from graphrt.runtime.frozen_model import FrozenModel
 
 
 class Origin(NamedTuple):
@@ -67,7 +67,7 @@ class Encoder(Fronted):
         if isinstance(source, Encoder):
             self._adopt(source)
             return
-        from graphrt.loading.loading import absolute, freeze
+        from graphrt.loading.load import absolute, freeze
 
         arguments = dict(self._origin.arguments)
         if source is not None or weights is not None:

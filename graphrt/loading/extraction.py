@@ -9,14 +9,14 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import ModelError
+from graphrt.freezing import pruning, safety, training, variables
+from graphrt.freezing.branches import remove_dead_branches
+from graphrt.freezing.nodes import VARIABLES, Nodes, node_name, port, type_attr
 from graphrt.loading import names
 from graphrt.loading.candidates import Candidate, describe, find_outputs, listing, observation_inputs, open_inputs
 from graphrt.loading.source import Request, Source
-from graphrt.runtime.freezing import pruning, safety, training, variables
-from graphrt.runtime.freezing.branches import remove_dead_branches
-from graphrt.runtime.freezing.nodes import VARIABLES, Nodes, node_name, port, type_attr
-from graphrt.runtime.spec import Spec
 from graphrt.runtime.weights import checked
+from graphrt.spec import Spec
 
 KEEP_TRAINING = "is_training"
 _MOST_BYTES = 2**31 - 2**24  # A GraphDef is one protobuf message.

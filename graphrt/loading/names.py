@@ -7,9 +7,9 @@ import re
 from typing import Any
 
 from graphrt.errors import ModelError
+from graphrt.freezing.nodes import VARIABLES, Nodes, node_name, port, tensor_name
+from graphrt.freezing.pruning import port_name
 from graphrt.loading.source import Source
-from graphrt.runtime.freezing.nodes import VARIABLES, Nodes, node_name, port, tensor_name
-from graphrt.runtime.freezing.pruning import port_name
 
 _BACKWARD = re.compile(r"(^|/)(gradients|gradient_tape)(_\d+)?/")
 

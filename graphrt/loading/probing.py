@@ -9,16 +9,16 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import InputError, ModelError
+from graphrt.freezing import sampling, training
+from graphrt.freezing.nodes import WORTH_LEAVING_OUT
 from graphrt.loading.candidates import describe
 from graphrt.loading.extraction import KEEP_TRAINING, Extracted
 from graphrt.loading.source import Request
-from graphrt.runtime.engines import Settings
-from graphrt.runtime.engines.session import SessionEngine
-from graphrt.runtime.freezing import sampling, training
-from graphrt.runtime.freezing.nodes import WORTH_LEAVING_OUT
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.spec import Shape, Spec, probe_values
+from graphrt.model.engines import Settings
+from graphrt.model.engines.session import SessionEngine
+from graphrt.model.model import FrozenModel
+from graphrt.model.noise import Noise
+from graphrt.spec import Shape, Spec, probe_values
 
 _SIZES_FOR_OPEN_AXES = (64, 224, 1)
 

@@ -10,8 +10,8 @@ from tensorflow.core.protobuf import saved_model_pb2
 
 from graphrt._files import write_atomically
 from graphrt.errors import InputError
-from graphrt.runtime.freezing.nodes import Nodes, type_attr
-from graphrt.runtime.frozen_model import FrozenModel
+from graphrt.freezing.nodes import Nodes, type_attr
+from graphrt.model.model import FrozenModel
 
 v1 = tf.compat.v1
 SAVED_OUTPUT = "graphrt_latent"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphrt.errors import InputError
-from graphrt.runtime.freezing.nodes import Nodes
+from graphrt.freezing.nodes import Nodes
 
 
 @dataclass(frozen=True)

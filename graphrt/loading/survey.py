@@ -6,12 +6,12 @@ import re
 from typing import NamedTuple
 
 from graphrt.errors import ModelError
+from graphrt.freezing.training import find_switches
 from graphrt.loading import formats
 from graphrt.loading.candidates import LATENT_WORDS, Candidate, find_outputs, observation_inputs, open_inputs
 from graphrt.loading.extraction import bind_constants, example_constants
-from graphrt.loading.loading import absolute, explaining
+from graphrt.loading.load import absolute, explaining
 from graphrt.loading.source import Request
-from graphrt.runtime.freezing.training import find_switches
 
 
 class Survey(NamedTuple):

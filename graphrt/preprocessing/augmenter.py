@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from graphrt.errors import InputError
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.spec import Spec
+from graphrt.model.noise import Noise
+from graphrt.spec import Spec
 
 _AXES = ("depth", "vertical", "horizontal")
 _MOST_GRAPHS = 16  # One for each combination of dtypes and channel counts; image sizes share theirs.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from graphrt.errors import InputError
+from graphrt.model.model import FrozenModel
 from graphrt.preprocessing.signal import Signal, Step
 from graphrt.preprocessing.value_steps import Apply
-from graphrt.runtime.frozen_model import FrozenModel
 
 
 @dataclass(frozen=True)

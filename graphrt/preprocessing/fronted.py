@@ -6,12 +6,12 @@ import abc
 from typing import Any
 
 from graphrt.errors import InputError
+from graphrt.model.engines.base import Engine
+from graphrt.model.model import FrozenModel
+from graphrt.model.runner import FrozenFunction
 from graphrt.preprocessing.front import Front
 from graphrt.preprocessing.signal import Signal
-from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.frozen_function import FrozenFunction
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 
 class Fronted(FrozenFunction, abc.ABC):

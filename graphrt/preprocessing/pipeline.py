@@ -10,12 +10,12 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import InputError
+from graphrt.freezing import safety, sampling
+from graphrt.freezing.nodes import PLACEHOLDERS, Nodes, node_name, type_attr
+from graphrt.model.model import FrozenModel
 from graphrt.preprocessing.signal import Signal, Step
 from graphrt.preprocessing.value_steps import Apply
-from graphrt.runtime.freezing import safety, sampling
-from graphrt.runtime.freezing.nodes import PLACEHOLDERS, Nodes, node_name, type_attr
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 _SCOPE = "graphrt_preprocess"
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from graphrt.model.engines import Settings
+from graphrt.model.model import FrozenModel
 from graphrt.preprocessing.front import Front
 from graphrt.preprocessing.fronted import Fronted
 from graphrt.preprocessing.signal import Signal
-from graphrt.runtime.engines import Settings
-from graphrt.runtime.frozen_model import FrozenModel
 
 
 class Preprocessor(Fronted):

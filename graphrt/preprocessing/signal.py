@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphrt.errors import InputError
-from graphrt.runtime.spec import Spec, numpy_dtype
+from graphrt.spec import Spec, numpy_dtype
 
 
 @dataclass(frozen=True, eq=False)

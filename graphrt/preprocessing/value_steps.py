@@ -10,7 +10,7 @@ import numpy as np
 
 from graphrt.errors import InputError
 from graphrt.preprocessing.signal import Signal, Step
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 _SCALED_TWICE = (
     "Scaling it again would squeeze every value into a sliver. Grey('skimage') and Resize(method="

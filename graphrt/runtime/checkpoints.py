@@ -16,8 +16,8 @@ import tensorflow as tf
 from google.protobuf import text_format
 
 from graphrt._files import decode_text, staging_folder, write_atomically
+from graphrt._tf.session import summary
 from graphrt.errors import ModelError
-from graphrt.runtime.session import summary
 
 _PART = re.compile(r"\.(meta|index|data-\d{5}-of-\d{5})$")
 _OLD_SHARD = re.compile(r"-\d{5}-of-(\d{5})$")

@@ -13,15 +13,15 @@ from typing import Any, NoReturn
 import numpy as np
 import tensorflow as tf
 
+from graphrt._devices import check_placement
 from graphrt._tf.locked_graph import LockedGraph
+from graphrt._tf.session import PrivateSession, device_name
 from graphrt.errors import ClosedError, InputError, ModelError
 from graphrt.runtime.building import call_build, seeded_initializers
-from graphrt.runtime.engines import Settings
 from graphrt.runtime.entry_point import EntryPoint
-from graphrt.runtime.session import PrivateSession, device_name
-from graphrt.runtime.spec import Spec
 from graphrt.runtime.variables import Variables
 from graphrt.runtime.weights import Weights, match_weights
+from graphrt.spec import Spec
 
 _SOLE_ENTRY_POINT = "call"
 
@@ -46,7 +46,7 @@ class Runtime:
         device: str = "cpu",
         threads: int | None = None,
     ) -> None:
-        Settings(device=device, threads=threads)  # Checks them.
+        check_placement(device, threads)
         self._specs = _specs(inputs)
         self._turn = threading.RLock()
         self._graph = LockedGraph()

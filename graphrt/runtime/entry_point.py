@@ -12,7 +12,7 @@ import tensorflow as tf
 
 from graphrt._tf import callables
 from graphrt.errors import InputError, ModelError
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 _VARIABLES = {"Variable", "VariableV2", "VarHandleOp"}
 _READS = _VARIABLES | {"ReadVariableOp", "ResourceGather"}

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from graphrt.errors import InputError, ModelError
 from graphrt.runtime import checkpoints
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 Weights = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any]
 

@@ -19,10 +19,10 @@ import graphrt
 from graphrt import GraphrtError, load_encoder
 from graphrt.cli import main
 from graphrt.loading import formats
+from graphrt.model import engines
+from graphrt.model.engines import litert_conversion
+from graphrt.model.engines.base import Engine
 from graphrt.preprocessing import Grey, Preprocessor, Resize, Scale
-from graphrt.runtime import engines
-from graphrt.runtime.engines import litert_conversion
-from graphrt.runtime.engines.base import Engine
 
 
 def slim_mlp(obs):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graphrt import load_encoder, wrap
-from graphrt.runtime.engines.session import SessionEngine
+from graphrt.model.engines.session import SessionEngine
 
 EXTRAS = {"stack": 2, "actions": 2, "info": ["tilt"]}
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -7,10 +7,10 @@ from pathlib import Path
 import tensorflow as tf
 
 from graphrt.errors import ModelError
+from graphrt.freezing.nodes import Nodes
 from graphrt.loading.formats import graph_file, protos, restore_ops
 from graphrt.loading.source import Request, Source
 from graphrt.runtime.checkpoints import sibling
-from graphrt.runtime.freezing.nodes import Nodes
 
 
 def read(prefix: Path, request: Request) -> Source:

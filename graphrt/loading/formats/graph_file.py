@@ -8,10 +8,10 @@ from typing import NoReturn
 import tensorflow as tf
 
 from graphrt.errors import InputError, ModelError
+from graphrt.freezing.nodes import VARIABLES, Nodes
 from graphrt.loading.formats import protos, restore_ops
 from graphrt.loading.saving import SAVED_OUTPUT
 from graphrt.loading.source import Request, Source
-from graphrt.runtime.freezing.nodes import VARIABLES, Nodes
 
 
 def read(path: Path, request: Request) -> Source:

@@ -15,13 +15,13 @@ import h5py
 import tensorflow as tf
 
 from graphrt._files import decode_text
+from graphrt._tf.forking import require_working_eager_context
 from graphrt._tf.graph_defs import eager_mode
 from graphrt._tf.legacy_layers import keras_wiring_bounded
 from graphrt.errors import ModelError
 from graphrt.loading.formats import keras_model, keras_tracing, keras_weights, live_session
 from graphrt.loading.formats.keras_config import Config, SafeConfig, cut_after_gaps
 from graphrt.loading.source import Request, Source
-from graphrt.runtime.forking import require_working_eager_context
 
 _ARCHIVE_FILES = ("metadata.json", "model.weights.h5")
 

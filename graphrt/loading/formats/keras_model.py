@@ -14,12 +14,12 @@ import tensorflow as tf
 from graphrt._frames import user_line
 from graphrt._tf.graph_defs import eager_mode
 from graphrt._tf.legacy_layers import keras_own_session
+from graphrt._tf.session import summary
 from graphrt.errors import InputError, ModelError, ModelWarning
+from graphrt.freezing.nodes import Nodes, type_attr
+from graphrt.freezing.variables import written_by
 from graphrt.loading.formats import keras_tracing, keras_weights, live_session
 from graphrt.loading.source import Request, Source
-from graphrt.runtime.freezing.nodes import Nodes, type_attr
-from graphrt.runtime.freezing.variables import written_by
-from graphrt.runtime.session import summary
 
 
 def read(model: Any, request: Request) -> Source:

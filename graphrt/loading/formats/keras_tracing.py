@@ -10,8 +10,8 @@ from typing import Any
 import tensorflow as tf
 
 from graphrt.errors import InputError
+from graphrt.freezing.nodes import Nodes
 from graphrt.loading.source import Request, Source
-from graphrt.runtime.freezing.nodes import Nodes
 
 
 @dataclass

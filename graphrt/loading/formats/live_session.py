@@ -8,10 +8,10 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt._tf.callables import without_hooks
+from graphrt._tf.session import summary
 from graphrt.errors import InputError, ModelError
+from graphrt.freezing.nodes import Nodes
 from graphrt.loading.source import Request, Source
-from graphrt.runtime.freezing.nodes import Nodes
-from graphrt.runtime.session import summary
 
 
 def read(source: Any, request: Request) -> Source:

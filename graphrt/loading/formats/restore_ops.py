@@ -10,9 +10,9 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import InputError
+from graphrt.freezing.nodes import Nodes, node_name, port
 from graphrt.runtime import checkpoints
 from graphrt.runtime.checkpoints import Slot
-from graphrt.runtime.freezing.nodes import Nodes, node_name, port
 
 
 def reader(nodes: Nodes, restore_op: str | None, path: Any) -> Callable[[list[str]], Mapping[str, np.ndarray]]:

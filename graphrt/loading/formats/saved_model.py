@@ -11,9 +11,9 @@ import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
 from graphrt.errors import ModelError
+from graphrt.freezing.nodes import Nodes
 from graphrt.loading.formats import protos, restore_ops
 from graphrt.loading.source import Request, Source
-from graphrt.runtime.freezing.nodes import Nodes
 
 _FILES = ("saved_model.pb", "saved_model.pbtxt")
 

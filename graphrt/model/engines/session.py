@@ -11,13 +11,13 @@ import tensorflow as tf
 from graphrt import _process
 from graphrt._tf import callables
 from graphrt._tf.locked_graph import LockedGraph
+from graphrt._tf.session import PrivateSession, device_name
 from graphrt.errors import ClosedError
-from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.freezing import large_constants, sampling
-from graphrt.runtime.freezing.nodes import Nodes, node_name
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.session import PrivateSession, device_name
+from graphrt.freezing import large_constants, sampling
+from graphrt.freezing.nodes import Nodes, node_name
+from graphrt.model.engines.base import Engine
+from graphrt.model.model import FrozenModel
+from graphrt.model.noise import Noise
 
 _SMALL_MODEL_BYTES = 1 << 20
 # Waking a pool costs up to 0.1 ms for each op, so a run of fewer multiply-adds than this is faster without one.

@@ -10,9 +10,8 @@ import weakref
 import tensorflow as tf
 
 from graphrt import _process
-from graphrt._tf import callables, support
+from graphrt._tf import callables, forking, support
 from graphrt.errors import ClosedError, GraphrtError, InputError, ModelError
-from graphrt.runtime import forking
 
 _open_sessions: weakref.WeakSet[PrivateSession] = weakref.WeakSet()
 

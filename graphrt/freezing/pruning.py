@@ -5,7 +5,7 @@ from __future__ import annotations
 import tensorflow as tf
 
 from graphrt._tf.graph_defs import op_definition
-from graphrt.runtime.freezing.nodes import (
+from graphrt.freezing.nodes import (
     PLACEHOLDERS,
     VARIABLES,
     Nodes,

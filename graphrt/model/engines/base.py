@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from graphrt.errors import InputError
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.spec import Spec
+from graphrt.model.model import FrozenModel
+from graphrt.model.noise import Noise
+from graphrt.spec import Spec
 
 # Larger batches are run in pieces, whose intermediate results stay in the cache and bound the memory.
 _ELEMENTS_PER_RUN = 1 << 20

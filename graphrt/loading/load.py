@@ -12,18 +12,18 @@ from typing import Any
 import tensorflow as tf
 
 from graphrt._frames import user_line
+from graphrt._tf.session import summary
 from graphrt.errors import GraphrtError, InputError, ModelError, ModelWarning
 from graphrt.loading import formats
 from graphrt.loading.encoder import Encoder, Origin
 from graphrt.loading.extraction import extract
 from graphrt.loading.probing import probe
 from graphrt.loading.source import Request
+from graphrt.model.engines import Settings
+from graphrt.model.model import FrozenModel
 from graphrt.preprocessing.front import Front
 from graphrt.preprocessing.preprocessor import Preprocessor
-from graphrt.runtime.engines import Settings
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.session import summary
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 
 def load_encoder(

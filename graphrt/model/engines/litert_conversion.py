@@ -8,9 +8,9 @@ import tensorflow as tf
 
 from graphrt._tf.quiet import quiet_startup
 from graphrt.errors import ModelError
-from graphrt.runtime.freezing.nodes import Nodes
-from graphrt.runtime.freezing.sampling import is_random
-from graphrt.runtime.frozen_model import FrozenModel
+from graphrt.freezing.nodes import Nodes
+from graphrt.freezing.sampling import is_random
+from graphrt.model.model import FrozenModel
 
 
 def convert(model: FrozenModel) -> bytes:

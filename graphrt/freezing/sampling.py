@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt._tf.graph_defs import op_definition
-from graphrt.runtime.freezing.nodes import Node, Nodes, control_inputs, data_inputs, type_attr
+from graphrt.freezing.nodes import Node, Nodes, control_inputs, data_inputs, type_attr
 
 SEED = "graphrt_seed"
 _STATELESS_TWINS = {

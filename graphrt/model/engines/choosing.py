@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from graphrt.errors import GraphrtError, ModelError
-from graphrt.runtime.engines import Choice, Settings, start_session
-from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.spec import probe_values
+from graphrt.model.engines import Choice, Settings, start_session
+from graphrt.model.engines.base import Engine
+from graphrt.model.model import FrozenModel
+from graphrt.model.noise import Noise
+from graphrt.spec import probe_values
 
 TOLERANCE = 1e-4  # Of the largest value in each latent.
 
@@ -47,7 +47,7 @@ def choose(model: FrozenModel, settings: Settings) -> tuple[Choice, Engine]:
 
 
 def _checked_litert(model: FrozenModel, settings: Settings, session: Engine) -> tuple[bytes, Engine]:
-    from graphrt.runtime.engines import litert, litert_conversion
+    from graphrt.model.engines import litert, litert_conversion
 
     litert.interpreter_class()
     converted = litert_conversion.convert(model)

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from graphrt.errors import ClosedError, ModelError
-from graphrt.runtime import engines
-from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
-from graphrt.runtime.spec import Spec
+from graphrt.model import engines
+from graphrt.model.engines.base import Engine
+from graphrt.model.model import FrozenModel
+from graphrt.model.noise import Noise
+from graphrt.spec import Spec
 
 Self = TypeVar("Self", bound="FrozenFunction")
 _functions: weakref.WeakSet[FrozenFunction] = weakref.WeakSet()

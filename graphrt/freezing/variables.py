@@ -8,8 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import ModelError
-from graphrt.runtime.freezing.nodes import VARIABLES, Node, Nodes, control_inputs, node_name, type_attr, writes_variable
-from graphrt.runtime.spec import Spec
+from graphrt.freezing.nodes import VARIABLES, Node, Nodes, control_inputs, node_name, type_attr, writes_variable
+from graphrt.spec import Spec
 
 _CARRIERS = {"Identity", "Switch", "_SwitchN", "Enter", "Merge", "NextIteration", "Exit"}
 

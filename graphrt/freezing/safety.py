@@ -6,8 +6,8 @@ from collections.abc import Iterable
 
 from graphrt._tf.graph_defs import op_definition
 from graphrt.errors import ModelError
-from graphrt.runtime.freezing.nodes import Node, writes_variable
-from graphrt.runtime.freezing.sampling import is_random
+from graphrt.freezing.nodes import Node, writes_variable
+from graphrt.freezing.sampling import is_random
 
 # Stateful by TensorFlow's book, but their state lasts for one run.
 _HARMLESS = ("TensorArray", "Stack", "Assert", "CheckNumerics")

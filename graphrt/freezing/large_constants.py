@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 import tensorflow as tf
 
-from graphrt.runtime.freezing.nodes import Nodes, is_large_constant, placeholder_for
+from graphrt.freezing.nodes import Nodes, is_large_constant, placeholder_for
 
 _ALIGNMENT = 64  # TensorFlow copies a fed array that starts anywhere else.
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from graphrt.runtime.freezing.branches import Reachability, scalar_value
-from graphrt.runtime.freezing.nodes import PLACEHOLDERS, VARIABLES, Node, Nodes, node_name, port, set_inputs
+from graphrt.freezing.branches import Reachability, scalar_value
+from graphrt.freezing.nodes import PLACEHOLDERS, VARIABLES, Node, Nodes, node_name, port, set_inputs
 
 _TRAINS = re.compile(r"train|learning_?phase|(^|_)phase", re.IGNORECASE)
 _INFERS = re.compile(r"(^|_|is)(test|infer|eval)", re.IGNORECASE)

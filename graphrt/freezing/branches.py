@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from graphrt.runtime.freezing.nodes import Nodes, control_inputs, data_inputs, node_name, port, set_inputs
+from graphrt.freezing.nodes import Nodes, control_inputs, data_inputs, node_name, port, set_inputs
 
 _PASSES_ON = {"Identity", "Enter", "Switch", "Squeeze", "StopGradient"}
 _ARITHMETIC: dict[str, Callable[..., Any]] = {

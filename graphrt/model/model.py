@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 
 from graphrt._process import usable_cores
 from graphrt.errors import ClosedError, GraphrtError, InputError
-from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.frozen_model import FrozenModel
-from graphrt.runtime.noise import Noise
+from graphrt.model.engines.base import Engine
+from graphrt.model.model import FrozenModel
+from graphrt.model.noise import Noise
 
 # Below this many weights times positions, handing work to another thread costs more than it saves.
 _WORK_FOR_THREADS = 1 << 22

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 
 from graphrt.errors import InputError
-from graphrt.runtime.engines.base import Engine
-from graphrt.runtime.frozen_model import FrozenModel
+from graphrt.model.engines.base import Engine
+from graphrt.model.model import FrozenModel
 
 ENGINES = ("session", "litert")
 
@@ -39,20 +39,20 @@ class Choice:
 
 def choose(model: FrozenModel, settings: Settings) -> tuple[Choice, Engine]:
     """The engine to use, checked against the Session and warmed up."""
-    from graphrt.runtime.engines import selection
+    from graphrt.model.engines import choosing
 
-    return selection.choose(model, settings)
+    return choosing.choose(model, settings)
 
 
 def start(model: FrozenModel, choice: Choice, settings: Settings) -> Engine:
     if choice.name == "session":
         return start_session(model, settings)
-    from graphrt.runtime.engines.litert import LiteRtEngine
+    from graphrt.model.engines.litert import LiteRtEngine
 
     return LiteRtEngine(model, choice.converted, settings.threads)
 
 
 def start_session(model: FrozenModel, settings: Settings) -> Engine:
-    from graphrt.runtime.engines.session import SessionEngine
+    from graphrt.model.engines.session import SessionEngine
 
     return SessionEngine(model, settings.device, settings.threads)

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphrt.envs import spaces
 from graphrt.errors import InputError
-from graphrt.runtime.spec import Spec
+from graphrt.spec import Spec
 
 
 class Selection(NamedTuple):
