@@ -5,9 +5,9 @@ The alternative, handing out subclasses, would leak graphrt into users' pickles.
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 from graphrt.errors import GraphrtError
 
@@ -16,15 +16,23 @@ _IMMUTABLE = 1 << 8  # Py_TPFLAGS_IMMUTABLETYPE
 _FLAGS_OFFSET = object.__basicsize__ + 19 * ctypes.sizeof(ctypes.c_void_p)
 
 
-def extend(cls: type, attributes: Mapping[str, Any]) -> None:
-    """setattr(cls, name, value) for each item. Python itself updates the operator slots, of subclasses too."""
-    flags = ctypes.c_ulong.from_address(id(cls) + _FLAGS_OFFSET)
-    if flags.value != cls.__flags__:
-        raise GraphrtError(f"Cannot restore the old behaviour of {cls.__name__} on this Python. Use CPython.")
-    immutable = flags.value & _IMMUTABLE
+@contextlib.contextmanager
+def unlocked(owner: object) -> Iterator[None]:
+    """Lets setattr work on `owner`. Python itself then updates the operator slots, of subclasses too."""
+    if not isinstance(owner, type) or not owner.__flags__ & _IMMUTABLE:
+        yield
+        return
+    flags = ctypes.c_ulong.from_address(id(owner) + _FLAGS_OFFSET)
+    if flags.value != owner.__flags__:
+        raise GraphrtError(f"Cannot restore the old behaviour of {owner.__name__} on this Python. Use CPython.")
     flags.value &= ~_IMMUTABLE
     try:
+        yield
+    finally:
+        flags.value |= _IMMUTABLE
+
+
+def extend(cls: type, attributes: Mapping[str, object]) -> None:
+    with unlocked(cls):
         for name, value in attributes.items():
             setattr(cls, name, value)
-    finally:
-        flags.value |= immutable

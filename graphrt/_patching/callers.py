@@ -1,34 +1,43 @@
-"""Tells old code, which gets the old behaviour, from modern libraries, which must not notice the layer.
+"""The one caller rule: old code gets the old behaviour, and modern libraries must not notice the layer.
 
-Everything outside the installation is old code. So is an installed pure-Python package that still allows Python 3.7,
-such as stable-baselines or gym.
+All code is old, except the standard library, graphrt, and the modern distributions of `distributions.py`.
 """
 
 from __future__ import annotations
 
-import functools
 import os
-import re
 import sys
+
+from graphrt._patching import distributions
 
 _GRAPHRT = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_INSTALLED = re.compile(r"(.*[/\\](?:site|dist)-packages)[/\\]([^/\\.]+)")
-_OLDEST_PYTHON = re.compile(r"^Requires-Python:.*?[>~]= *3\.(\d+)", re.MULTILINE)
+
+_old_folders: list[str] = []
 
 
 class _OldFiles(dict[str, bool]):
     def __missing__(self, file: str) -> bool:
-        if installed := _INSTALLED.match(file):
-            old = not file.startswith(_GRAPHRT) and not _is_modern_package(*installed.groups())
+        # Installed packages may lie inside the standard library's folder.
+        standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file[len(_STANDARD_LIBRARY):]
+        if file.startswith(tuple(_old_folders)):
+            old = True
+        elif standard or file.startswith((_GRAPHRT, "<frozen ")):
+            old = False
         else:
-            old = not file.startswith((_GRAPHRT, _STANDARD_LIBRARY, "<frozen "))
+            old = not distributions.is_modern(file)
         self[file] = old
         return old
 
 
 # A dict, since it is asked on hot paths: IS_OLD[file name].
 IS_OLD = _OldFiles()
+
+
+def count_as_old(folder: str | os.PathLike[str]) -> None:
+    """For the period's own packages that lie inside graphrt's folder."""
+    _old_folders.append(os.path.join(folder, ""))
+    IS_OLD.clear()
 
 
 def called_by_old_code() -> bool:
@@ -40,32 +49,9 @@ def called_by_old_code() -> bool:
 
 
 def imported_by_old_code() -> bool:
-    """Whether the import in progress, for which a finder asks, was begun by old code."""
-    frame = sys._getframe(2)
-    while frame.f_back is not None and "importlib" in frame.f_code.co_filename:
+    """Whether the import in progress, for which the finder asks, was begun by old code."""
+    frame = sys._getframe(1)
+    machinery = ("importlib", "_frozen_importlib", "graphrt._patching.hooks")
+    while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith(machinery):
         frame = frame.f_back
     return IS_OLD[frame.f_code.co_filename]
-
-
-@functools.cache
-def _is_modern_package(folder: str, package: str) -> bool:
-    try:
-        distributions = [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(".dist-info")]
-    except OSError:
-        return False
-    distributions.sort(key=lambda path: not os.path.basename(path).lower().startswith(package.lower() + "-"))
-    for distribution in distributions:
-        files = "\n" + _read(distribution, "RECORD")
-        if f"\n{package}/" in files or f"\n{package}.py," in files:
-            oldest = _OLDEST_PYTHON.search(_read(distribution, "METADATA"))
-            compiled = "-none-any" not in _read(distribution, "WHEEL")
-            return compiled or (oldest is not None and int(oldest[1]) > 7)
-    return False
-
-
-def _read(folder: str, name: str) -> str:
-    try:
-        with open(os.path.join(folder, name), encoding="utf-8", errors="replace") as file:
-            return file.read()
-    except OSError:
-        return ""

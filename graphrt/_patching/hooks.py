@@ -1,4 +1,4 @@
-"""Import hooks: act when a module is imported, supply a module, or give one a second name."""
+"""The one finder: act when a module is imported, supply a module, give one a second name, or choose its file."""
 
 from __future__ import annotations
 
@@ -17,7 +17,9 @@ _callbacks: dict[str, list[Callable[[Any], object]]] = {}
 _contexts: dict[str, list[Callable[[], contextlib.AbstractContextManager[Any]]]] = {}
 _factories: dict[str, Callable[[], Any]] = {}
 _fallbacks: dict[str, Callable[[], Any]] = {}
+_last_resorts: dict[str, Callable[[str], object]] = {}
 _aliases: dict[str, str] = {}
+_choosers: dict[str | None, list[Callable[[str, ModuleSpec | None], ModuleSpec | None]]] = {}
 
 
 def after_import(name: str, callback: Callable[[Any], object]) -> None:
@@ -45,6 +47,25 @@ def provide_if_missing(name: str, factory: Callable[[], Any]) -> None:
     """As `provide`, but an installed module wins, and a modern library that looks for it finds none."""
     _fallbacks[name] = factory
     _open_parent(name)
+
+
+def provide_under(package: str, factory: Callable[[str], object]) -> None:
+    """Give factory(name), which may raise, for each import under `package` that nothing else serves."""
+    _last_resorts[package] = factory
+    _activate()
+
+
+def choose_spec(choose: Callable[[str, ModuleSpec | None], ModuleSpec | None], name: str | None = None) -> None:
+    """Import choose(name, the spec that Python found or None): another file, or the same through another loader.
+
+    With no `name` it is asked about every module. The other hooks apply to what it chose.
+    """
+    _choosers.setdefault(name, []).append(choose)
+    _activate()
+
+
+def supplied() -> list[str]:
+    return sorted({*_factories, *_fallbacks, *_aliases, *filter(None, _choosers)})
 
 
 def alias(old: str, new: str) -> None:
@@ -148,18 +169,27 @@ class _Finder:
     @classmethod
     def find_spec(cls, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
         if name in _factories:
-            return ModuleSpec(name, _SupplyingLoader(_factories[name]))  # type: ignore[arg-type]
+            return _supplying(name, _factories[name])
         new = _alias_target(name)
         if new is not None and _exists(new):
-            return ModuleSpec(name, _SupplyingLoader(lambda: importlib.import_module(new)))  # type: ignore[arg-type]
-        if name not in _callbacks and name not in _contexts and name not in _fallbacks:
+            return _supplying(name, lambda: importlib.import_module(new))
+        last_resort = next((factory for root, factory in _last_resorts.items() if name.startswith(f"{root}.")), None)
+        watched = name in _callbacks or name in _contexts
+        choosers = [*_choosers.get(name, ()), *_choosers.get(None, ())]
+        if not (watched or choosers or last_resort or name in _fallbacks):
             return None
-        for finder in sys.meta_path[sys.meta_path.index(cls) + 1:]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                if spec.loader is not None:
-                    spec.loader = _WatchingLoader(spec)  # type: ignore[assignment]
-                return spec
+        later = (finder for finder in sys.meta_path[sys.meta_path.index(cls) + 1:] if hasattr(finder, "find_spec"))
+        spec = next(filter(None, (finder.find_spec(name, path, target) for finder in later)), None)
+        for choose in choosers:
+            spec = choose(name, spec)
+        if spec is not None:
+            if watched and spec.loader is not None:
+                spec.loader = _WatchingLoader(spec)  # type: ignore[assignment]
+            return spec
         if name in _fallbacks and imported_by_old_code():
-            return ModuleSpec(name, _SupplyingLoader(_fallbacks[name]))  # type: ignore[arg-type]
-        return None
+            return _supplying(name, _fallbacks[name])
+        return _supplying(name, lambda: last_resort(name)) if last_resort else None
+
+
+def _supplying(name: str, factory: Callable[[], object]) -> ModuleSpec:
+    return ModuleSpec(name, _SupplyingLoader(factory))  # type: ignore[arg-type]

@@ -7,12 +7,12 @@ Old names are spelled in full: "tensorflow.contrib.rnn.LSTMCell".
 from __future__ import annotations
 
 import functools
-import importlib
+import pkgutil
 from collections.abc import Iterable
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from graphrt._patching import hooks
+from graphrt._patching import hooks, lazy
 from graphrt._patching.missing import unsupported
 
 
@@ -44,8 +44,7 @@ _recorded: dict[str, Row] = {}
 
 def load(target: str) -> Any:
     """The object named by "package.module" or "package.module:attribute.path"."""
-    module, _, path = target.partition(":")
-    return functools.reduce(getattr, path.split(".") if path else (), importlib.import_module(module))
+    return pkgutil.resolve_name(target if ":" in target else f"{target}:")
 
 
 def record(rows: Iterable[Row]) -> None:
@@ -77,19 +76,7 @@ def restore(rows: Iterable[Row]) -> None:
 
 def attach(module: ModuleType, rows: Iterable[Row]) -> None:
     """Give `module` the last part of each row's old name as an attribute, resolved on first use."""
-    by_name = {row.old.rpartition(".")[2]: row for row in rows}
-    fallback = vars(module).get("__getattr__")
-
-    def __getattr__(name: str) -> Any:
-        if name in by_name:
-            value = by_name[name].resolve()
-            setattr(module, name, value)
-            return value
-        if fallback is not None:
-            return fallback(name)
-        raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-
-    vars(module)["__getattr__"] = __getattr__
+    lazy.add(module, {row.old.rpartition(".")[2]: row.resolve for row in rows})
 
 
 def _refuse_import(row: Unsupported) -> None:

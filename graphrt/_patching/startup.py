@@ -10,10 +10,11 @@ import functools
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from graphrt._patching import hooks, names
+from graphrt._patching.patches import patch
 
 VARIABLE = "GRAPHRT_STARTUP"
 BOOT_FOLDER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "_boot")
@@ -57,7 +58,7 @@ def begin(encoded_calls: list[list[Any]]) -> None:
 
 def pass_to_children(*calls: Startup) -> None:
     if not _inherited:
-        hooks.after_import("subprocess", _cover_own_environments)
+        patch("subprocess:Popen", "__init__", wrap=_cover_own_environments)
     _inherited.extend(call for call in calls if call not in _inherited)
     os.environ.update(environment(_inherited, {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}))
 
@@ -66,12 +67,10 @@ def _make(call: Startup, _module: object = None) -> None:
     names.load(call.target)(**call.arguments)
 
 
-def _cover_own_environments(subprocess: Any) -> None:
+def _cover_own_environments(original: Callable[..., None]) -> Callable[..., None]:
     """A script that sets PYTHONPATH, or passes env=, would otherwise start its children without the layer."""
-    original = subprocess.Popen.__init__
 
-    @functools.wraps(original)
-    def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
+    def __init__(self: object, *args: Any, **kwargs: Any) -> None:
         given = kwargs.get("env")
         env = {os.fsdecode(key): os.fsdecode(value) for key, value in (os.environ if given is None else given).items()}
         has_boot = BOOT_FOLDER in env.get("PYTHONPATH", "").split(os.pathsep)
@@ -80,4 +79,4 @@ def _cover_own_environments(subprocess: Any) -> None:
             kwargs["env"] = environment(_inherited, env)
         original(self, *args, **kwargs)
 
-    subprocess.Popen.__init__ = __init__
+    return __init__

@@ -9,6 +9,7 @@ from __future__ import annotations
 import collections
 import functools
 import importlib
+import inspect
 import sys
 import warnings
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ from tensorflow.python.platform import tf_logging
 from tensorflow.python.util import deprecation, lazy_loader, module_wrapper
 
 from graphrt._patching import hooks, names
+from graphrt._patching.patches import Wrap, patch
 from graphrt._tf.legacy_layers import repair_slim
 
 VERSION = "1.15.5"
@@ -45,6 +47,28 @@ def turn_back(tensorflow: ModuleType) -> ModuleType:
         register_submodules(v1, prefix)
     _show_by_caller(tensorflow, v1)
     return v1
+
+
+def patch_api(path: str, wrap: Wrap, *, why: str = "") -> None:
+    """Wrap a function such as "math.top_k" under each name that the 1.15 API has for it. TensorFlow keeps its own."""
+    today = names.load(f"tensorflow.compat.v1:{path}")
+    wrap_once = functools.cache(wrap)
+    for module, name in _spellings().get(inspect.unwrap(today), ()):
+        patch(module, name, wrap=lambda _: wrap_once(today), why=why or (wrap.__doc__ or "").partition("\n")[0])
+        # Pickle looks a function up by these.
+        vars(module)[name].__module__, vars(module)[name].__qualname__ = module.__name__, name
+
+
+@functools.cache
+def _spellings() -> dict[object, list[tuple[ModuleType, str]]]:
+    """By the innermost function, since TensorFlow decorates some spellings and not others."""
+    found = collections.defaultdict(list)
+    for path, module in list(sys.modules.items()):
+        if path.startswith("tensorflow.compat.v1") and "api." in module.__name__:
+            for name, value in vars(module).items():
+                if inspect.isfunction(value):
+                    found[inspect.unwrap(value)].append((module, name))
+    return found
 
 
 def add_names(rows: Iterable[names.Row]) -> None:
