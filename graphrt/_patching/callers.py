@@ -11,16 +11,15 @@ import sys
 from graphrt._patching import distributions
 
 _GRAPHRT = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
+_PERIOD_PACKAGES = f"{_GRAPHRT}_vendor{os.sep}"
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-
-_old_folders: list[str] = []
 
 
 class _OldFiles(dict[str, bool]):
     def __missing__(self, file: str) -> bool:
         # Installed packages may lie inside the standard library's folder.
         standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file[len(_STANDARD_LIBRARY):]
-        if file.startswith(tuple(_old_folders)):
+        if file.startswith(_PERIOD_PACKAGES):
             old = True
         elif standard or file.startswith((_GRAPHRT, "<frozen ")):
             old = False
@@ -32,12 +31,6 @@ class _OldFiles(dict[str, bool]):
 
 # A dict, since it is asked on hot paths: IS_OLD[file name].
 IS_OLD = _OldFiles()
-
-
-def count_as_old(folder: str | os.PathLike[str]) -> None:
-    """For the period's own packages that lie inside graphrt's folder."""
-    _old_folders.append(os.path.join(folder, ""))
-    IS_OLD.clear()
 
 
 def called_by_old_code() -> bool:
