@@ -29,6 +29,7 @@ _LAZY_NAMES: dict[str, str] = {
     "allow_growth": "graphrt.guard.scope",
     "finalize_graph": "graphrt.guard.scope",
     "enable_legacy": "graphrt.legacy",
+    "load_ipython_extension": "graphrt.legacy.notebooks.extension",  # For `%load_ext graphrt`.
 }
 
 __all__ = [

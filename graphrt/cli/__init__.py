@@ -15,6 +15,10 @@ from graphrt.errors import GraphrtError
 
 
 class _Commands(click.Group):
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows, click would expand `*`, `~` and variables in a script's own arguments.
+        return super().main(*args, **{"windows_expand_args": False, **kwargs})
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
