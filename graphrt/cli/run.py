@@ -9,7 +9,7 @@ import click
 
 from graphrt._patching import startup
 from graphrt.cli import guard_options
-from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, runner
+from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, project, runner
 
 tf_option = click.option(
     "--tf", type=click.Choice([str(version) for version in TF_VERSIONS]), default="1", show_default=True,
@@ -55,7 +55,9 @@ def run(
 
     Options go before SCRIPT. Everything after it belongs to the script.
     """
-    calls = [startup.legacy(int(tf), gym, int(numpy))]
+    program = _program(script, as_module, as_code)
+    places = ["."] if as_module or as_code else [script, "."]
+    calls = [*project.startup_calls(*places), startup.legacy(int(tf), gym, int(numpy))]
     if heal and not fast:
         raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")
     if fast:
@@ -65,7 +67,7 @@ def run(
             raise click.UsageError("--check-seeds is about TensorFlow 1.15's seeds. Leave out --tf 2.")
         calls.append(startup.Startup("graphrt.legacy.seeds.audit:start", after_import="tensorflow"))
     calls += guard_options.calls(**guard)
-    runner.run([*(["-u"] if unbuffered else []), *_program(script, as_module, as_code), *args], calls)
+    runner.run([*(["-u"] if unbuffered else []), *program, *args], calls)
 
 
 def _program(script: str, as_module: bool, as_code: bool) -> list[str]:

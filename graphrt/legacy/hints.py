@@ -10,6 +10,7 @@ from importlib import metadata
 from packaging.version import Version
 
 from graphrt.legacy import python2
+from graphrt.legacy.packages import table
 
 _NEWER_GYM = "This looks like code for gym 0.26. Try `graphrt run --gym 0.26`."
 _OLDER_GYM = "This looks like code for gym 0.21 or older. Try `graphrt run --gym 0.15`."
@@ -23,6 +24,8 @@ _SIZE_ONE = (
 def hint_for(error: BaseException, tf: int, gym: str) -> str | None:
     if python2.explains(error):
         return python2.ADVICE
+    if type(error) is ModuleNotFoundError and error.name and "." not in error.name:
+        return advice_for_missing(error.name)
     frames = traceback.extract_tb(error.__traceback__)
     symptom = f"{error} | {frames[-1].line if frames else ''}"
     if "gym" in sys.modules:
@@ -37,6 +40,11 @@ def hint_for(error: BaseException, tf: int, gym: str) -> str | None:
     if tf == 1 and re.search(r"Tensor' object has no attribute 'numpy'|when eager execution is enabled", symptom):
         return _EAGER
     return None
+
+
+def advice_for_missing(module: str) -> str:
+    command = f"`graphrt install {table.IMPORTS.get(module, 'PACKAGE')}`"
+    return f"`graphrt install`, in the project's folder, installs its requirements. If they omit {module}, run {command}."
 
 
 def _numpy_refuses_size_one() -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pytest
 
 from graphrt.errors import GraphrtError
-from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, enable_legacy
+from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, enable_legacy, project
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,6 +23,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     chosen = {name: value for name in ("tf", "gym", "numpy") if (value := getattr(options, f"legacy_{name}"))}
     if options.legacy or chosen:
         try:
+            project.enter(*(path.partition("::")[0] for path in options.file_or_dir), ".")
             enable_legacy(**chosen)
         except GraphrtError as error:
             raise pytest.UsageError(str(error)) from error

@@ -1,0 +1,1 @@
+"""`graphrt install`: an old project's requirements, in a folder of that project."""
