@@ -10,6 +10,7 @@ from graphrt.cli.bench import bench
 from graphrt.cli.demo import demo
 from graphrt.cli.doctor import doctor
 from graphrt.cli.inspect import inspect
+from graphrt.cli.install import install
 from graphrt.cli.run import run
 from graphrt.errors import GraphrtError
 
@@ -17,6 +18,10 @@ from graphrt.errors import GraphrtError
 class _Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         # On Windows, click would expand `*`, `~` and variables in a script's own arguments.
+        return super().main(*args, **{"windows_expand_args": False, **kwargs})
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # On Windows click would expand *, ~ and %NAME% in the arguments, which belong to the user's script.
         return super().main(*args, **{"windows_expand_args": False, **kwargs})
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -35,5 +40,6 @@ def main() -> None:
 main.add_command(bench)
 main.add_command(demo)
 main.add_command(inspect)
+main.add_command(install)
 main.add_command(run)
 main.add_command(doctor)

@@ -15,7 +15,8 @@ import click
 @click.option("--no-index", is_flag=True, help="Take packages from --find-links only.")
 @click.argument("arguments", nargs=-1, metavar="[FOLDER] [REQUIREMENT]...")
 def install(
-    arguments: tuple[str, ...], skip: tuple[str, ...], index_url: str | None, find_links: tuple[str, ...], no_index: bool
+    arguments: tuple[str, ...], skip: tuple[str, ...], index_url: str | None,
+    find_links: tuple[str, ...], no_index: bool,
 ) -> None:
     """Install an old project's requirements into its own folder.
 

@@ -44,7 +44,7 @@ def hint_for(error: BaseException, tf: int, gym: str) -> str | None:
 
 def advice_for_missing(module: str) -> str:
     command = f"`graphrt install {table.IMPORTS.get(module, 'PACKAGE')}`"
-    return f"`graphrt install`, in the project's folder, installs its requirements. If they omit {module}, run {command}."
+    return f"Run `graphrt install` in the project's folder. If its requirements omit {module}, run {command}."
 
 
 def _numpy_refuses_size_one() -> bool:

@@ -29,27 +29,31 @@ class Unavailable(GraphrtError):
 
 def choose(name: str, asked: SpecifierSet, needed: SpecifierSet, recorded: str | None, fetcher: Fetcher) -> Choice:
     """`asked` is the project's wish, and gives way to `needed`, which today's packages cannot do without."""
-    is_open = not any(bound.operator in ("==", "===", "~=", "<", "<=") for bound in asked)
     own = table.OWN_RELEASES.get(name)
     if own and own in asked and not any(bound.operator == "==" for bound in asked):
         return Choice(None, f"graphrt has {name} {own}")
     if recorded and recorded in needed and (release := _within(name, SpecifierSet(f"=={recorded}"), needed, fetcher)):
         return Choice(release, "as recorded")
     ceiling = table.CEILINGS.get(name)
-    if ceiling and is_open and (release := _within(name, asked & needed & ceiling, needed, fetcher)):
+    if ceiling and is_open(asked) and (release := _within(name, asked & needed & ceiling, needed, fetcher)):
         return Choice(release, "the release of the period")
     if release := _within(name, asked & needed, needed, fetcher):
-        if is_open and _needs_tensorflow_2(release) and (older := _of_the_period(name, asked & needed, fetcher)):
+        is_too_new = is_open(asked) and _needs_tensorflow_2(release)
+        if is_too_new and (older := _of_the_period(name, asked & needed, fetcher)):
             return Choice(older, f"the release of the period; {release.version} needs TensorFlow 2")
         return Choice(release, "as asked" if asked else "no pin")
     if own:
         return Choice(None, f"{name}{asked} cannot be installed on this Python, so graphrt's {own} stands in")
     if name in table.FLOORS and (release := _within(name, needed, needed, fetcher)):
         return Choice(release, f"{asked} cannot run on this Python")
-    if not is_open and (release := _nearest(name, asked, needed, fetcher)):
+    if not is_open(asked) and (release := _nearest(name, asked, needed, fetcher)):
         return Choice(release, f"the nearest to {asked} that works here")
     fetcher.any(f"{name}{asked & needed}")  # Raises the build's own error, if that is the cause.
     raise Unavailable(f"The package index has no release of {name}{asked} for this Python")
+
+
+def is_open(bounds: SpecifierSet) -> bool:
+    return not any(bound.operator in ("==", "===", "~=", "<", "<=") for bound in bounds)
 
 
 def installed(name: str) -> Release | None:

@@ -8,7 +8,9 @@ from pathlib import Path
 from graphrt.legacy import project_files
 
 # By pattern, so that Python 2 files and the JSON lines of a notebook are read alike.
-_IMPORT = re.compile(rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*"?[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))')
+_IMPORT = re.compile(
+    rb'(?m)^(?:\xef\xbb\xbf)?[ \t]*"?[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import\b|import[ \t]+([\w., \t]+))'
+)
 
 
 def modules(project: Path) -> dict[str, str]:

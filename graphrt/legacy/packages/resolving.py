@@ -41,8 +41,7 @@ class Resolver:
         self._constraints = {wish.name: wish.requirement.specifier for wish in constraints}
         self._lock = lock
         self._fetcher = fetcher
-        self._needed = _needs_of_the_installation()
-        self._needed_by: dict[str, str] = {}
+        self._needed = _needs_of_the_installation({wish.name for wish in wishes if wish.requirement.specifier})
         self._tried: set[Release] = set()
         self.warnings: list[str] = []
 
@@ -72,6 +71,8 @@ class Resolver:
                     continue
                 if release.is_compiled and not self._make_room(wish.name, release, dependency, entries):
                     return None
+                if not self._narrow(dependency, entries):
+                    return None
                 queue.append(dependency)
         return entries
 
@@ -80,6 +81,8 @@ class Resolver:
         if reason := "--skip" if name in self._lock.skipped else table.reason_to_leave_out(name):
             return Choice(None, reason)
         recorded = self._lock.recorded(wish)
+        if recorded and not url and recorded not in self._constraints.get(name, SpecifierSet()):
+            recorded = None
         if name == "opencv-python" and not (wish.requirement.specifier or recorded) and importlib.util.find_spec("cv2"):
             return Choice(None, "OpenCV is already installed")
         if re.fullmatch("opencv(-contrib)?-python", name) and _lacks_opengl():
@@ -93,7 +96,7 @@ class Resolver:
                 raise choosing.Unavailable(f"{url} has no release for this Python")
             is_renamed = canonicalize_name(wish.requirement.name) in ("sklearn", "yaml", "cv2", "tfp-nightly")
             asked = SpecifierSet() if is_renamed else wish.requirement.specifier
-            asked &= self._constraints.get(name, "")
+            asked &= self._constraints.get(wish.name, "")
             return choosing.choose(name, asked, self._needed[wish.name], recorded, self._fetcher)
         except GraphrtError as error:
             raise GraphrtError(
@@ -112,6 +115,19 @@ class Resolver:
         is_new = not set(floors) <= set(self._needed[dependency.name])
         self._needed[dependency.name] &= floors
         return not is_new or chosen is None or floors.contains(chosen.version, prereleases=True)
+
+    def _narrow(self, dependency: Wish, entries: dict[str, Entry]) -> bool:
+        """A package with no pin takes a later dependant's bounds. False if the walk must start again."""
+        entry, bounds = entries.get(dependency.name), dependency.requirement.specifier
+        if entry is None or entry.choice.release is None or dependency.name in self._constraints:
+            return True
+        asked = entry.wish.requirement.specifier
+        if bounds.contains(entry.choice.release.version, prereleases=True) or not choosing.is_open(asked):
+            return True
+        if not self._fetcher.wheel(f"{dependency.name}{asked & bounds}"):
+            return True
+        self._constraints[dependency.name] = bounds
+        return False
 
     def _pass_over(self, name: str, release: Release) -> bool:
         """Rule out the release's series and those before it, if there is a later one."""
@@ -170,12 +186,12 @@ def _import_error(release: Release, folders: list[str]) -> str:
     return (done.stderr.strip().splitlines() or [f"status {done.returncode}"])[-1] if done.returncode else ""
 
 
-def _needs_of_the_installation() -> dict[str, SpecifierSet]:
+def _needs_of_the_installation(pinned: set[str]) -> dict[str, SpecifierSet]:
     needed: dict[str, SpecifierSet] = collections.defaultdict(SpecifierSet)
     numpy = choosing.installed("numpy")
     for name, floor in (table.FLOORS | (table.NUMPY_2_FLOORS if numpy and numpy.version.major > 1 else {})).items():
         needed[name] &= floor
-    queue, seen = [Requirement(name) for name in _HOSTS], set(table.OWN_RELEASES)
+    queue, seen = [Requirement(name) for name in _HOSTS], set(table.OWN_RELEASES) | pinned - set(_HOSTS)
     while queue:
         requirement = queue.pop()
         name = canonicalize_name(requirement.name)
