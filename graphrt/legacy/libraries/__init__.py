@@ -8,6 +8,7 @@ from __future__ import annotations
 import warnings
 
 from graphrt._patching import hooks, overlay
+from graphrt.legacy import saved
 from graphrt.legacy.libraries import table
 
 
@@ -17,6 +18,7 @@ def install() -> None:
     overlay.restore(table.NAMES)
     overlay.restore_members(table.MEMBERS)
     overlay.restore_modules(table.MODULES)
+    saved.install()
 
 
 def _without_warnings() -> warnings.catch_warnings:

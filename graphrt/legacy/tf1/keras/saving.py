@@ -16,14 +16,14 @@ from tf_keras.src.engine import training
 from tf_keras.src.saving.legacy import hdf5_format, model_config, save, saving_utils
 from tf_keras.src.utils import generic_utils
 
-from graphrt.legacy.tf1.keras import old_bytecode
+from graphrt.legacy.saved import lambdas
 
 
 def restore(keras: Any) -> None:
     keras.models.load_model = load_model
     keras.models.model_from_yaml = model_from_yaml
     training.Model.to_yaml = _to_yaml
-    generic_utils.func_load = _with_old_globals(old_bytecode.also_old_functions(generic_utils.func_load))
+    generic_utils.func_load = _with_old_globals(lambdas.also_old_functions(generic_utils.func_load))
 
 
 def _with_old_globals(func_load: Callable[..., Any]) -> Callable[..., Any]:

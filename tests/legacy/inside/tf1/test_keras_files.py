@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from graphrt.errors import ModelError
-
 DATA = Path(__file__).with_name("data")
 X = np.linspace(-1, 1, 24).reshape(2, 4, 3)
 
@@ -41,15 +39,9 @@ def test_an_optimizer_state_that_does_not_fit_is_left_out_with_a_warning(tmp_pat
     assert "training starts afresh" in caplog.text
 
 
-def test_old_bytecode_with_a_branch_is_refused_and_the_advice_works():
-    path = str(DATA / "branching_lambda.h5")
-    with pytest.raises(ModelError, match="older Python.*a branch.*load_weights"):
-        keras.models.load_model(path)
-    model = keras.Sequential(
-        [keras.layers.Lambda(abs, input_shape=(1,)), keras.layers.Dense(1, kernel_initializer="zeros")]
-    )
-    model.load_weights(path)
-    assert model.predict(np.ones((1, 1))).item() != 0
+def test_old_bytecode_with_a_branch_loads():
+    model = keras.models.load_model(str(DATA / "branching_lambda.h5"))
+    assert model.predict(np.ones((1, 1))).item() == model.get_weights()[0].item()
 
 
 @pytest.mark.parametrize("load", [keras.models.load_model, tf.keras.models.load_model])
