@@ -8,6 +8,9 @@ from collections.abc import Callable
 from typing import Any
 
 from graphrt._patching.patches import Patch
+from graphrt._patching.patches import patch as make_patch
+from graphrt._tf import events
+from graphrt.errors import GraphrtError
 
 _patches: list[Patch] = []
 _runner: Any = None
@@ -21,22 +24,23 @@ def install(heal: bool) -> None:
         from graphrt.speedup.runner import Runner
 
         def patch(**wrappers: Callable[[Any], Any]) -> None:
-            _patches.extend(Patch(*place) for place in direct_run.hook_points(wrappers))
+            _patches.extend(make_patch(owner, name, wrap=wrap, why="Keeps the fast run up to date.")
+                            for owner, name, wrap in direct_run.hook_points(wrappers))
 
         if _runner is None:
             _runner = Runner()
+            events.substitute("run", _runner.wrap_run)
+            events.substitute("make_callable", _runner.wrap_make_callable)
             patch(
-                run=_runner.wrap_run,
                 close=_runner.wrap_close,
                 extend=_runner.wrap_extend,
-                make_callable=_runner.wrap_make_callable,
                 restrict=_runner.wrap_restrict,
             )
         if heal and _runner.healer is None:
             _runner.healer = Healer()
             patch(get_seed=_runner.healer.wrap_get_seed)
             atexit.register(_runner.healer.ledger.print_report)
-    except (AttributeError, ImportError, KeyError) as error:
+    except (AttributeError, ImportError, KeyError, GraphrtError) as error:
         uninstall()
         warnings.warn(
             f"graphrt cannot speed up this version of TensorFlow ({error!r}), so Session.run is left as "
@@ -47,6 +51,8 @@ def install(heal: bool) -> None:
 
 def uninstall() -> None:
     global _runner
+    events.substitute("run", None)
+    events.substitute("make_callable", None)
     while _patches:
         _patches.pop().remove()
     if _runner is not None and _runner.healer is not None:
