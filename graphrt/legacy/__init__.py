@@ -48,6 +48,7 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1) -> None:
     if tf == 1:
         _install("tf1")
         _install("contrib")
+        _install("keras")
     _install("gym", gym)
     startup.pass_to_children(startup.legacy(tf, gym, numpy))
 

@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import importlib
 import sys
+from types import ModuleType
 
 from graphrt import _vendor
-from graphrt._patching import hooks
+from graphrt._patching import hooks, names
+
+_KERAS_3 = "It belongs to Keras 3, and `keras` is 2.2.4 here. Run that code in a process of its own, or with --tf 2."
 
 
 def install() -> None:
     for release in _vendor.KERAS:
         _vendor.prefer(release)
-    # TensorFlow imports Keras 3 by itself, if it was imported before the layer was on.
+    # TensorFlow brings Keras 3 along if it was imported before the layer was on.
     if "keras.src" in sys.modules:
         for name in [name for name in sys.modules if name.partition(".")[0] == "keras"]:
             del sys.modules[name]
     hooks.after_import("h5py", lambda h5py: importlib.import_module(f"{__name__}.hdf5").restore(h5py))
-    hooks.after_import("keras", lambda keras: importlib.import_module(f"{__name__}.files").restore(keras))
+    hooks.after_import("keras", _repair)
+    names.restore(names.Unsupported(f"keras.{name}", _KERAS_3, module=True) for name in ("ops", "src"))
+
+
+def _repair(keras: ModuleType) -> None:
+    # Otherwise it is a file of the user's with that name, or it runs on Theano.
+    if "keras.backend.tensorflow_backend" in sys.modules:
+        for part in ("files", "neighbours"):
+            importlib.import_module(f"{__name__}.{part}").restore(keras)

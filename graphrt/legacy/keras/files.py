@@ -1,13 +1,35 @@
-"""Model files."""
+"""Keras's model files: old bytecode in Lambda layers, and YAML."""
 
 from __future__ import annotations
 
 import sys
-from typing import Any
+from types import ModuleType, SimpleNamespace
 
-from graphrt.legacy.tf1.keras.old_bytecode import also_old_functions
+import yaml
+
+from graphrt._patching.patches import patch, patch_everywhere
+from graphrt.legacy.saved import lambdas
 
 
-def restore(keras: Any) -> None:
-    if "keras.backend.tensorflow_backend" in sys.modules:
-        keras.layers.core.func_load = also_old_functions(keras.layers.core.func_load)
+class _TupleLoader(yaml.SafeLoader):
+    """Old files tag their shapes as tuples. No other Python tag is let through, since those run code."""
+
+
+_TupleLoader.add_constructor(
+    "tag:yaml.org,2002:python/tuple", lambda loader, node: tuple(loader.construct_sequence(node, deep=True))
+)
+
+
+def read_yaml(text: str, Loader: object = None) -> object:
+    return yaml.load(text, _TupleLoader)
+
+
+def restore(keras: ModuleType) -> None:
+    patch_everywhere(
+        keras.utils.generic_utils.func_load, lambdas.also_old_functions, within="keras",
+        why="A Lambda layer may hold the bytecode of an older Python.",
+    )
+    patch(
+        sys.modules[keras.models.model_from_yaml.__module__], "yaml", SimpleNamespace(load=read_yaml, dump=yaml.dump),
+        why="PyYAML now wants to be told which tags to accept.",
+    )

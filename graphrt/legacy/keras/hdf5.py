@@ -3,30 +3,46 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from collections.abc import Callable
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphrt._patching.callers import called_by_old_code
+from graphrt._patching.patches import patch
+
+if TYPE_CHECKING:
+    from h5py import AttributeManager
 
 
-def restore(h5py: Any) -> None:
-    read, write = h5py.AttributeManager.__getitem__, h5py.AttributeManager.__setitem__
+def restore(h5py: ModuleType) -> None:
+    patch(h5py.AttributeManager, "__getitem__", wrap=_giving_bytes, old_only=True)
+    patch(h5py.AttributeManager, "__setitem__", wrap=_with_fixed_length, old_only=True)
 
-    def __getitem__(attributes: Any, name: str) -> Any:
+
+def _giving_bytes(read: Callable[..., object]) -> Callable[..., object]:
+    """What was stored as bytes comes back as bytes."""
+
+    def __getitem__(attributes: AttributeManager, name: str) -> object:
         value = read(attributes, name)
-        if not called_by_old_code():
+        text = sys.modules["h5py"].check_string_dtype(attributes.get_id(name).dtype)
+        if text is None or text.length is not None or not isinstance(value, str | np.ndarray):
             return value
-        text = h5py.check_string_dtype(attributes.get_id(name).dtype)
-        by_keras = sys._getframe(1).f_globals.get("__name__", "").startswith("keras.")
-        if text is None or text.length is not None or (text.encoding != "ascii" and not by_keras):
+        # Keras decodes whatever it reads, and later releases of it store str.
+        if text.encoding != "ascii" and not sys._getframe(1).f_globals.get("__name__", "").startswith("keras."):
             return value
         encoded = np.char.encode(np.asarray(value, str), "utf-8", "surrogateescape")
         return encoded if encoded.ndim else encoded.item()
 
-    def __setitem__(attributes: Any, name: str, value: Any) -> None:
-        if isinstance(value, list | tuple) and value and isinstance(value[0], bytes) and called_by_old_code():
+    return __getitem__
+
+
+def _with_fixed_length(write: Callable[..., None]) -> Callable[..., None]:
+    """A list of bytes is stored as strings of one length, the only kind that Keras can read on h5py 2."""
+
+    def __setitem__(attributes: AttributeManager, name: str, value: object) -> None:
+        if isinstance(value, list | tuple) and value and isinstance(value[0], bytes):
             value = np.array(value)
         write(attributes, name, value)
 
-    h5py.AttributeManager.__getitem__, h5py.AttributeManager.__setitem__ = __getitem__, __setitem__
+    return __setitem__

@@ -18,9 +18,6 @@ def install() -> None:
     hooks.around_import("tensorflow", quiet_startup)
     hooks.after_import("tensorflow", _turn_back)
     hooks.alias("tensorflow_core", "tensorflow")
-    hooks.provide("keras", lambda: names.load("graphrt.legacy.tf1.keras.modules").standalone())
-    hooks.alias("keras_applications", "keras.applications")
-    hooks.alias("keras_preprocessing", "keras.preprocessing")
     names.record(tables.ALL)
 
 

@@ -177,11 +177,6 @@ ESTIMATOR = _gone(
     "TensorFlow no longer has the kernels. Use sklearn.ensemble.HistGradientBoostingClassifier or the ydf package.",
 )
 
-KERAS_GONE = [
-    *_gone("keras.layers", "Highway MaxoutDense", "Build it from Dense layers, with Multiply and Add or with Maximum."),
-    *_gone("keras.layers", "Recurrent ConvRecurrent2D", "Write a cell and pass it to keras.layers.RNN."),
-]
-
 MODULES: list[Row] = [
     Moved("tensorflow.examples.tutorials.mnist.input_data", f"{_HERE}.mnist"),
     Unsupported(
@@ -191,4 +186,4 @@ MODULES: list[Row] = [
     ),
 ]
 
-ALL = PUBLIC + PRE_1_0 + INTERNAL + ESTIMATOR + KERAS_GONE + MODULES
+ALL = PUBLIC + PRE_1_0 + INTERNAL + ESTIMATOR + MODULES

@@ -29,14 +29,14 @@ def test_an_old_file_predicts_trains_on_and_saves_again(package, name, tmp_path)
     np.testing.assert_allclose(again.predict(X), model.predict(X), atol=1e-6)
 
 
-def test_an_optimizer_state_that_does_not_fit_is_left_out_with_a_warning(tmp_path, caplog):
+def test_an_optimizer_state_that_does_not_fit_is_left_out_with_a_warning(tmp_path):
     path = shutil.copy(DATA / "keras224.h5", tmp_path)
     with h5py.File(path, "r+") as file:
         state = file["optimizer_weights"].attrs
         state["weight_names"] = state["weight_names"][:2]
     expected = json.loads((DATA / "models.json").read_text())["keras224"]["saved"]
-    np.testing.assert_allclose(keras.models.load_model(path).predict(X), expected, atol=1e-5)
-    assert "training starts afresh" in caplog.text
+    with pytest.warns(UserWarning, match="freshly initialized optimizer"):
+        np.testing.assert_allclose(keras.models.load_model(path).predict(X), expected, atol=1e-5)
 
 
 def test_old_bytecode_with_a_branch_loads():
@@ -65,7 +65,7 @@ def test_old_and_new_word_for_one_argument_are_refused():
 
 
 def test_multi_gpu_model_gives_the_error_that_programs_catch():
-    with pytest.raises(ValueError, match="GPUs"):
+    with pytest.raises(ValueError, match="gpus=64"):
         keras.utils.multi_gpu_model(keras.Sequential(), gpus=64)
 
 
