@@ -12,7 +12,7 @@ from graphrt._patching.patches import patch
 
 def restore(keras: ModuleType) -> None:
     patch(tf.Tensor, "__len__", property(_length), why="keras-rl asks hasattr(model.output, '__len__').")
-    patch(keras.wrappers.scikit_learn.BaseWrapper, "__sklearn_tags__", _tags)
+    patch("keras.wrappers.scikit_learn:BaseWrapper", "__sklearn_tags__", _tags)
 
 
 class _NoLength(AttributeError, TypeError):

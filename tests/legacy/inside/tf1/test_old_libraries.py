@@ -1,6 +1,7 @@
 """Libraries of the period, as released."""
 
 import gym
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -8,6 +9,7 @@ import tensorflow as tf
 
 @pytest.fixture(autouse=True)
 def empty_graph():
+    keras.backend.clear_session()
     tf.keras.backend.clear_session()
     np.random.seed(0)
 
