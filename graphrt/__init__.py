@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from graphrt import _process  # noqa: F401
+from graphrt import _process
 from graphrt.errors import GraphGrowthError, GraphGrowthWarning, GraphrtError
 
 if TYPE_CHECKING:
@@ -50,11 +50,16 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name == "preprocessing":
-        return importlib.import_module("graphrt.preprocessing")
-    if name not in _LAZY_NAMES:
+    if name not in _LAZY_NAMES and name != "preprocessing":
         raise AttributeError(f"module 'graphrt' has no attribute {name!r}")
-    value = globals()[name] = getattr(importlib.import_module(_LAZY_NAMES[name]), name)
+    from graphrt._tf.heavy_imports import collector_paused
+
+    path = _LAZY_NAMES.get(name, "graphrt.preprocessing")
+    if not path.startswith(("graphrt.guard", "graphrt.legacy", "graphrt.speedup")):
+        _process.ask_for_own_pools()
+    with collector_paused():
+        module = importlib.import_module(path)
+    value = globals()[name] = module if name == "preprocessing" else getattr(module, name)
     return value
 
 

@@ -5,12 +5,30 @@ import sys
 
 OWN_POOLS = "TF_OVERRIDE_GLOBAL_THREADPOOL"
 
-# Otherwise the first Session fixes one intra-op pool for the whole process, and a forked child waits on its
-# lost threads for ever. TensorFlow reads the variable once, when it makes its first device.
-_in_time = OWN_POOLS in os.environ or "tensorflow" not in sys.modules
-own_pools_certain = os.environ.setdefault(OWN_POOLS, "1").lower() in ("1", "true") and _in_time
-
+own_pools_certain = False
+_ours = _needed = False
 forked_with_tensorflow = False
+
+
+def ask_for_own_pools(needed: bool = True) -> None:
+    """Otherwise the first Session fixes one pool for the process, and a forked child waits on its lost threads.
+
+    TensorFlow reads the variable once, when it makes its first device.
+    """
+    global _ours, _needed, own_pools_certain
+    _needed |= needed
+    if OWN_POOLS in os.environ:
+        own_pools_certain |= not _ours and os.environ[OWN_POOLS].lower() in ("1", "true")
+    else:
+        os.environ[OWN_POOLS], _ours, own_pools_certain = "1", True, "tensorflow" not in sys.modules
+
+
+def share_pools() -> None:
+    """For a process that graphrt only hosts (an old script, someone's pytest run): take the request back."""
+    global _ours, own_pools_certain
+    if _ours and not _needed:
+        os.environ.pop(OWN_POOLS, None)
+        _ours = own_pools_certain = False
 
 
 def usable_cores() -> int:
@@ -22,5 +40,6 @@ def _note_fork() -> None:
     forked_with_tensorflow = "tensorflow" in sys.modules
 
 
+ask_for_own_pools(needed=False)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_note_fork)

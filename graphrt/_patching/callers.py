@@ -7,11 +7,13 @@ from __future__ import annotations
 
 import os
 import sys
+from types import FrameType
 
 from graphrt._patching import distributions
 
 _GRAPHRT = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _PERIOD_PACKAGES = f"{_GRAPHRT}_vendor{os.sep}"
+_IMPORT_MACHINERY = ("importlib", "_frozen_importlib")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 
 
@@ -41,10 +43,11 @@ def called_by_old_code() -> bool:
         return False
 
 
-def imported_by_old_code() -> bool:
-    """Whether the import in progress, for which the finder asks, was begun by old code."""
+def importer() -> FrameType:
+    """For the finder and its hooks: the code that began the import in progress."""
     frame = sys._getframe(1)
-    machinery = ("importlib", "_frozen_importlib", "graphrt._patching.hooks")
-    while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith(machinery):
+    while frame.f_back is not None and not frame.f_code.co_filename.startswith("<frozen importlib"):
         frame = frame.f_back
-    return IS_OLD[frame.f_code.co_filename]
+    while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith(_IMPORT_MACHINERY):
+        frame = frame.f_back
+    return frame

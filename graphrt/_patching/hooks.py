@@ -11,7 +11,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
-from graphrt._patching.callers import imported_by_old_code
+from graphrt._patching.callers import IS_OLD, importer
 
 _callbacks: dict[str, list[Callable[[Any], object]]] = {}
 _contexts: dict[str, list[Callable[[], contextlib.AbstractContextManager[Any]]]] = {}
@@ -24,7 +24,7 @@ _choosers: dict[str | None, list[Callable[[str, ModuleSpec | None], ModuleSpec |
 
 def after_import(name: str, callback: Callable[[Any], object]) -> None:
     """Call callback(module) once `name` is imported, at once if it is already. Callbacks run in the order given."""
-    if sys.modules.get(name) is not None and name not in _callbacks:
+    if sys.modules.get(name) is not None and name not in _callbacks and name not in _contexts:
         callback(sys.modules[name])
     else:
         _callbacks.setdefault(name, []).append(callback)
@@ -169,10 +169,10 @@ class _Finder:
     @classmethod
     def find_spec(cls, name: str, path: Sequence[str] | None = None, target: Any = None) -> ModuleSpec | None:
         if name in _factories:
-            return _supplying(name, _factories[name])
+            return supplying(name, _factories[name])
         new = _alias_target(name)
         if new is not None and _exists(new):
-            return _supplying(name, lambda: importlib.import_module(new))
+            return supplying(name, lambda: importlib.import_module(new))
         last_resort = next((factory for root, factory in _last_resorts.items() if name.startswith(f"{root}.")), None)
         watched = name in _callbacks or name in _contexts
         choosers = [*_choosers.get(name, ()), *_choosers.get(None, ())]
@@ -186,10 +186,11 @@ class _Finder:
             if watched and spec.loader is not None:
                 spec.loader = _WatchingLoader(spec)  # type: ignore[assignment]
             return spec
-        if name in _fallbacks and imported_by_old_code():
-            return _supplying(name, _fallbacks[name])
-        return _supplying(name, lambda: last_resort(name)) if last_resort else None
+        if name in _fallbacks and IS_OLD[importer().f_code.co_filename]:
+            return supplying(name, _fallbacks[name])
+        return supplying(name, lambda: last_resort(name)) if last_resort else None
 
 
-def _supplying(name: str, factory: Callable[[], object]) -> ModuleSpec:
+def supplying(name: str, factory: Callable[[], object]) -> ModuleSpec:
+    """The spec of a module that factory() gives."""
     return ModuleSpec(name, _SupplyingLoader(factory))  # type: ignore[arg-type]

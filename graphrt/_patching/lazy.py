@@ -31,20 +31,25 @@ class LazyModule(ModuleType):
         return importlib.import_module, (self.__name__,)
 
 
-def add(module: ModuleType, values: dict[str, Callable[[], object]]) -> None:
-    """Give any module further names, each made when it is first used. A name that it already holds stays."""
+def add(module: ModuleType, values: dict[str, Callable[[], object]], *, listed: bool = False) -> None:
+    """Give any module further names, each made when it is first used. With `listed`, dir() shows them.
+
+    A name that the module holds already stays.
+    """
     fallback = vars(module).get("__getattr__")
 
     def __getattr__(name: str) -> object:
         if name in values:
             value = values[name]()
-            setattr(module, name, value)
-            return value
+            return vars(module).setdefault(name, value)  # Making it may have set off a patch of this very name.
         if fallback is not None:
             return fallback(name)
         raise no_attribute(module, name)
 
     vars(module)["__getattr__"] = __getattr__
+    if listed:
+        earlier = vars(module).get("__dir__", vars(module).keys)
+        vars(module)["__dir__"] = lambda: sorted({*earlier(), *values})
 
 
 def no_attribute(module: ModuleType, name: str) -> AttributeError:

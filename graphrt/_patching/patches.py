@@ -29,7 +29,7 @@ def patch(
     """
     if (value is ABSENT) == (wrap is None):
         raise TypeError("patch() takes either a value or wrap=.")
-    why = why or _summary(wrap or value)
+    why = why or reason(wrap or value)
     if not why:
         raise TypeError(f"The patch of {name} needs why=, or a function with a docstring.")
     return Patch(owner, name, wrap, why, old_only, value)
@@ -39,15 +39,21 @@ def patch_everywhere(function: object, wrap: Wrap, *, within: str, why: str = ""
     """Patch a function in each loaded module of the package `within` that holds it, however it is decorated there.
 
     It is looked for under its own name and under `names`. A module that is imported later copies the patched one.
+    As "module:function", it waits for that module's import.
     """
+    if isinstance(function, str):
+        module, _, name = function.partition(":")
+        again = functools.partial(patch_everywhere, wrap=wrap, within=within, why=why, names=names)
+        hooks.after_import(module, lambda found: again(getattr(found, name)))
+        return
     innermost = inspect.unwrap(function)  # type: ignore[arg-type]
-    why, wrap_once = why or _summary(wrap), functools.cache(wrap)
+    why, wrap_once = why or reason(wrap), functools.cache(wrap)
     modules = {id(module): module for path, module in sys.modules.copy().items() if f"{path}.".startswith(f"{within}.")}
-    for module in modules.values():
+    for holder in modules.values():
         for name in (innermost.__name__, *names):
-            found = getattr(module, "__dict__", {}).get(name)
+            found = getattr(holder, "__dict__", {}).get(name)
             if isinstance(found, FunctionType) and inspect.unwrap(found) is innermost:
-                patch(module, name, wrap=wrap_once, why=why)
+                patch(holder, name, wrap=wrap_once, why=why)
 
 
 def active() -> list[Patch]:
@@ -145,7 +151,8 @@ def _parts(path: str) -> list[str]:
     return path.split(".") if path else []
 
 
-def _summary(source: object) -> str:
+def reason(source: object) -> str:
+    """The first line of a function's or class's docstring."""
     source = source.func if isinstance(source, functools.partial) else source
     documented = isinstance(source, FunctionType | type | property) or inspect.ismethod(source)
     return (source.__doc__ or "").strip().partition("\n")[0] if documented else ""

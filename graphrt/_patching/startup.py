@@ -6,7 +6,6 @@ they survive spawn, subprocess, shells and mpirun alike, and no installed file c
 
 from __future__ import annotations
 
-import functools
 import json
 import os
 import sys
@@ -31,8 +30,8 @@ class Startup(NamedTuple):
     inherit: bool = True  # Also make the call in new child interpreters. (A fork copies the process in any case.)
 
 
-def legacy(tf: int, gym: str, numpy: int = 1) -> Startup:
-    return Startup("graphrt.legacy:enable_legacy", {"tf": tf, "gym": gym, "numpy": numpy})
+def legacy(tf: int, gym: str, numpy: int = 1, heal: bool = False) -> Startup:
+    return Startup("graphrt.legacy:enable_legacy", {"tf": tf, "gym": gym, "numpy": numpy, "heal": heal})
 
 
 def environment(calls: Iterable[Startup], base: Mapping[str, str]) -> dict[str, str]:
@@ -50,10 +49,14 @@ def begin(encoded_calls: list[list[Any]]) -> None:
     calls = [Startup(*fields) for fields in encoded_calls]
     pass_to_children(*(call for call in calls if call.inherit))
     for call in calls:
-        if call.after_import is None:
-            _make(call)
-        else:
-            hooks.after_import(call.after_import, functools.partial(_make, call))
+        make(call)
+
+
+def make(call: Startup) -> None:
+    if call.after_import is None:
+        names.load(call.target)(**call.arguments)
+    else:
+        hooks.after_import(call.after_import, lambda _: make(call._replace(after_import=None)))
 
 
 def pass_to_children(*calls: Startup) -> None:
@@ -61,10 +64,6 @@ def pass_to_children(*calls: Startup) -> None:
         patch("subprocess:Popen", "__init__", wrap=_cover_own_environments)
     _inherited.extend(call for call in calls if call not in _inherited)
     os.environ.update(environment(_inherited, {"PYTHONPATH": os.environ.get("PYTHONPATH", "")}))
-
-
-def _make(call: Startup, _module: object = None) -> None:
-    names.load(call.target)(**call.arguments)
 
 
 def _cover_own_environments(original: Callable[..., None]) -> Callable[..., None]:

@@ -28,7 +28,7 @@ def quiet_startup() -> Iterator[None]:
     Some lines come from C++ before TF_CPP_MIN_LOG_LEVEL is read, so the descriptor itself is redirected.
     A user who sets that variable to 0 sees everything.
     """
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0" or sys.stderr is None:
+    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0" or sys.stderr is None or _is_windows_console():
         yield
         return
     sys.stderr.flush()
@@ -37,10 +37,16 @@ def quiet_startup() -> Iterator[None]:
         try:
             yield
         finally:
-            sys.stderr.flush()
+            with contextlib.suppress(OSError, ValueError):  # Whatever happened to the stream, give the descriptor back.
+                sys.stderr.flush()
             os.dup2(real_stderr.fileno(), 2)
             captured.seek(0)
             real_stderr.writelines(line for line in captured if not _CHATTER.match(line))
+
+
+def _is_windows_console() -> bool:
+    """Python writes there with WriteConsole, which fails once the descriptor is a file."""
+    return sys.platform == "win32" and os.isatty(2)
 
 
 def import_quietly(*modules: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 
+from graphrt import _process
 from graphrt.errors import GraphrtError, InputError
 
 TF_VERSIONS = (1, 2)
@@ -13,7 +14,7 @@ NUMPY_VERSIONS = (1, 2)
 _enabled: str | None = None
 
 
-def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1) -> None:
+def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1, heal: bool = False) -> None:
     """Give this process, and the Python processes it starts, the APIs that `graphrt run` gives a script.
 
     Call it before importing TensorFlow or gym. It lasts until the process ends.
@@ -21,6 +22,7 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1) -> None:
     tf: 1 for TensorFlow 1.15's API, 2 to leave TensorFlow alone.
     gym: "0.15" for the conventions of gym 0.9 to 0.21, or "0.25" or "0.26".
     numpy: 1 for NumPy 1's arithmetic and indexing, 2 to leave its operators alone. Old names work with both.
+    heal: also speed up Session.run, and keep loops that build ops at a flat time per step.
     """
     global _enabled
     if tf not in TF_VERSIONS:
@@ -41,6 +43,7 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1) -> None:
 
     from graphrt._patching import startup
 
+    _process.share_pools()
     _install("tracebacks", tf, gym)
     _install("python")
     _install("libraries")
@@ -50,7 +53,9 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1) -> None:
         _install("contrib")
         _install("keras")
     _install("gym", gym)
-    startup.pass_to_children(startup.legacy(tf, gym, numpy))
+    if heal:
+        startup.make(startup.Startup("graphrt.speedup:speed_up", {"heal": True}, after_import="tensorflow"))
+    startup.pass_to_children(startup.legacy(tf, gym, numpy, heal))
 
 
 def _install(area: str, *arguments: object) -> None:

@@ -21,6 +21,7 @@ from tensorflow.python.ops import (
     gen_nn_ops,
     math_grad,
     math_ops,
+    nn_grad,  # noqa: F401 (registers its gradients)
 )
 
 from graphrt.legacy.seeds import ledger

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
-import inspect
-import sys
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,6 +10,9 @@ from typing import Any
 from tensorflow.python.eager import context
 from tensorflow.python.framework import ops, random_seed, versions
 
+from graphrt._patching.patches import patch, patch_everywhere
+
+_WHY = "Random ops get the seeds that TensorFlow 1.15 gave them."
 Function = Callable[..., Any]
 RELEASE = tuple(map(int, versions.VERSION.split(".")[:2]))  # Of the TensorFlow underneath.
 
@@ -98,24 +98,9 @@ def more_ops(rule: int | Callable[..., int]) -> Callable[[Function], Function]:
     return when_seeded(count_then_call)
 
 
-def wrap_attribute(owner: Any, name: str, wrap: Callable[[Function], Function]) -> None:
-    today = getattr(owner, name)
-    setattr(owner, name, functools.wraps(today)(wrap(today)))
+def wrap_attribute(owner: object, name: str, wrap: Callable[[Function], Function]) -> None:
+    patch(owner, name, wrap=wrap, why=_WHY)
 
 
-def wrap_everywhere(function: Function, wrap: Callable[[Function], Function], *other_names: str) -> None:
-    """In each of TensorFlow's modules that holds the function, however it has been decorated there."""
-    innermost = inspect.unwrap(function)
-    wrappers: dict[Function, Function] = {}
-    for module in _tensorflow_modules():
-        for name in (innermost.__name__, *other_names):
-            today = vars(module).get(name)
-            if inspect.isfunction(today) and inspect.unwrap(today) is innermost and today not in wrappers.values():
-                if today not in wrappers:
-                    wrappers[today] = functools.wraps(today)(wrap(today))
-                setattr(module, name, wrappers[today])
-
-
-@functools.cache
-def _tensorflow_modules() -> list[Any]:
-    return [module for name, module in list(sys.modules.items()) if name.startswith("tensorflow.") and module]
+def wrap_everywhere(function: Function | str, wrap: Callable[[Function], Function], *other_names: str) -> None:
+    patch_everywhere(function, wrap, within="tensorflow", why=_WHY, names=other_names)

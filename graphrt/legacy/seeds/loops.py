@@ -10,7 +10,7 @@ from typing import Any
 
 from tensorflow.core.framework import attr_value_pb2
 from tensorflow.python.framework import ops
-from tensorflow.python.ops import control_flow_ops, gen_random_ops
+from tensorflow.python.ops import control_flow_ops
 
 from graphrt.legacy.seeds import ledger
 from graphrt.legacy.seeds.ledger import Function
@@ -18,7 +18,7 @@ from graphrt.legacy.seeds.ledger import Function
 
 def apply() -> None:
     for name in ("random_uniform", "random_uniform_int", "random_standard_normal", "truncated_normal"):
-        ledger.wrap_attribute(gen_random_ops, name, _ordering_loops)
+        ledger.wrap_attribute("tensorflow.python.ops.gen_random_ops", name, _ordering_loops)
     # The loop of the gradient reads this, and draws nothing.
     control_flow_ops.WhileContext.parallel_iterations = property(
         lambda loop: getattr(loop, "_as_asked", loop._parallel_iterations)

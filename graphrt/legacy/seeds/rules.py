@@ -10,20 +10,6 @@ from typing import Any
 
 import numpy as np
 import tensorflow.compat.v1 as tf
-from tensorflow.python.data.ops import dataset_ops
-from tensorflow.python.ops import (
-    array_ops,
-    clip_ops,
-    image_ops_impl,
-    linalg_ops,
-    math_ops,
-    nn_impl,
-    random_ops,
-    resource_variable_ops,
-    tensor_array_ops,
-    variable_scope,
-)
-from tensorflow.python.training import gradient_descent
 
 from graphrt.legacy.seeds import ledger
 from graphrt.legacy.seeds.ledger import Function, more_ops, when_seeded
@@ -34,31 +20,32 @@ Tensor = Any
 
 def apply() -> None:
     for function, rule, *other_names in (
-        (array_ops.boolean_mask, more_ops(_boolean_mask)),
-        (array_ops.reshape, more_ops(_reshape)),
-        (array_ops.split, more_ops(_split)),
-        (clip_ops.clip_by_global_norm, when_seeded(_clip_by_global_norm)),
-        (random_ops.random_gamma, more_ops(-2), "gamma"),
-        (array_ops.ones_like_v2, when_seeded(_ones_like), "ones_like"),
-        (linalg_ops.norm, when_seeded(_norm)),
-        (math_ops.tensordot, when_seeded(_tensordot)),
-        (nn_impl.fused_batch_norm, when_seeded(_fused_batch_norm)),
-        (nn_impl.moments, when_seeded(_moments)),
-        (random_ops.random_uniform, when_seeded(_random_uniform), "uniform"),
+        ("ops.array_ops:boolean_mask", more_ops(_boolean_mask)),
+        ("ops.array_ops:reshape", more_ops(_reshape)),
+        ("ops.array_ops:split", more_ops(_split)),
+        ("ops.clip_ops:clip_by_global_norm", when_seeded(_clip_by_global_norm)),
+        ("ops.random_ops:random_gamma", more_ops(-2), "gamma"),
+        ("ops.array_ops:ones_like_v2", when_seeded(_ones_like), "ones_like"),
+        ("ops.linalg_ops:norm", when_seeded(_norm)),
+        ("ops.math_ops:tensordot", when_seeded(_tensordot)),
+        ("ops.nn_impl:fused_batch_norm", when_seeded(_fused_batch_norm)),
+        ("ops.nn_impl:moments", when_seeded(_moments)),
+        ("ops.random_ops:random_uniform", when_seeded(_random_uniform), "uniform"),
     ):
-        ledger.wrap_everywhere(function, rule, *other_names)
+        ledger.wrap_everywhere(f"tensorflow.python.{function}", rule, *other_names)
     for owner, name, rule in (
-        (array_ops, "_constant_if_small", more_ops(_size_from_tensors)),
-        (dataset_ops.DatasetV1, "_make_initializable_iterator", more_ops(3)),
-        (gradient_descent.GradientDescentOptimizer, "_resource_apply_sparse_duplicate_indices", more_ops(_sparse_step)),
-        (image_ops_impl, "_CheckAtLeast3DImage", more_ops(_image_checks)),
-        (resource_variable_ops.BaseResourceVariable, "sparse_read", more_ops(1)),
-        (behaviour, "_without_nan", when_seeded(_without_nan)),
-        (math_ops, "_ReductionDims", when_seeded(_all_axes)),
-        (tensor_array_ops._GraphTensorArray, "size", when_seeded(_array_size)),
-        (variable_scope._VariableStore, "_get_single_variable", when_seeded(_regularized_once)),
+        ("ops.array_ops", "_constant_if_small", more_ops(_size_from_tensors)),
+        ("data.ops.dataset_ops:DatasetV1", "_make_initializable_iterator", more_ops(3)),
+        ("training.gradient_descent:GradientDescentOptimizer",
+         "_resource_apply_sparse_duplicate_indices", more_ops(_sparse_step)),
+        ("ops.image_ops_impl", "_CheckAtLeast3DImage", more_ops(_image_checks)),
+        ("ops.resource_variable_ops:BaseResourceVariable", "sparse_read", more_ops(1)),
+        ("ops.math_ops", "_ReductionDims", when_seeded(_all_axes)),
+        ("ops.tensor_array_ops:_GraphTensorArray", "size", when_seeded(_array_size)),
+        ("ops.variable_scope:_VariableStore", "_get_single_variable", when_seeded(_regularized_once)),
     ):
-        ledger.wrap_attribute(owner, name, rule)
+        ledger.wrap_attribute(f"tensorflow.python.{owner}", name, rule)
+    ledger.wrap_attribute(behaviour, "_without_nan", when_seeded(_without_nan))
 
 
 def _is_static(value: Any) -> bool:

@@ -11,12 +11,14 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.example import feature_pb2
 from tensorflow.python.client import session
 from tensorflow.python.framework import ops, tensor_shape
 from tensorflow.python.framework import tensor as tensor_lib
-from tensorflow.python.ops import nn_ops, resource_variable_ops, variable_scope
+from tensorflow.python.ops import resource_variable_ops, variable_scope
 
-from graphrt.legacy.tf1.signatures import replace_everywhere
+from graphrt._patching.patches import patch
+from graphrt.legacy.tf1.namespace import patch_api
 
 
 def restore(v1: Any) -> None:
@@ -25,18 +27,18 @@ def restore(v1: Any) -> None:
     v1.Variable.register(resource_variable_ops.BaseResourceVariable)
     # get_variable(regularizer=...) put a real tensor in the collection of losses, not a stand-in.
     variable_scope._LazyEvalTensor = lambda make_tensor: make_tensor()
-    nn_ops._dropout = _dropout_by_multiplying(nn_ops._dropout)
+    patch("tensorflow.python.ops.nn_ops", "_dropout", wrap=_dropout_by_multiplying)
     for name, loser in (("maximum", -np.inf), ("minimum", np.inf)):
-        replace_everywhere(getattr(v1, name), _skip_nan_in_second(getattr(v1, name), loser))
+        patch_api(name, functools.partial(_skip_nan_in_second, loser=loser))
     for name, loser in (("reduce_max", -np.inf), ("reduce_min", np.inf)):
-        replace_everywhere(getattr(v1, name), _skip_nan_in_reduction(getattr(v1, name), loser))
-    replace_everywhere(v1.random_uniform, _named_after_its_scope(v1.random_uniform))
+        patch_api(name, functools.partial(_skip_nan_in_reduction, loser=loser), why="In 1.15 it passed over NaN.")
+    patch_api("random_uniform", _named_after_its_scope)
     tensor_shape.Dimension.__init__ = _accept_whole_floats(tensor_shape.Dimension.__init__)
     if hasattr(session, "numpy_compat"):  # From TensorFlow 2.18.
         session.numpy_compat.np_asarray = _accept_arrays_of_one(session.numpy_compat.np_asarray)
     else:
         session.np = SimpleNamespace(**{**vars(np), "asarray": _accept_arrays_of_one(np.asarray)})
-    for message in (v1.ConfigProto, v1.train.Int64List):
+    for message in (v1.ConfigProto, feature_pb2.Int64List):
         _accept_bool_for_int(message)
     v1.Operation.traceback_with_start_lines = property(_traceback_with_start_lines)
 
@@ -65,6 +67,7 @@ def _dropout_by_multiplying(today: Callable[..., Any]) -> Callable[..., Any]:
         is_usable_rate = tf.is_tensor(rate) or (isinstance(rate, numbers.Real) and 0 < float(rate) < 1)
         if default_name != "dropout" or not is_usable_rate:
             return today(x, rate, noise_shape, uniform_sampler, dummy_rng_step, name, default_name)
+        nn_ops = sys.modules["tensorflow.python.ops.nn_ops"]
         with ops.name_scope(name, default_name, [x]):
             x = tf.convert_to_tensor(x, name="x")
             if not x.dtype.is_floating:

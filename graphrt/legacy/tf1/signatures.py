@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import functools
 import inspect
-import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from graphrt._patching import names
+from graphrt.legacy.tf1.namespace import patch_api
 
 
 class Change(NamedTuple):
@@ -84,28 +83,4 @@ CHANGES = {
 
 def restore() -> None:
     for path, change in CHANGES.items():
-        value = names.load(f"tensorflow.compat.v1:{path}")
-        if inspect.isclass(value):
-            value.__init__ = change.apply(value.__init__)  # type: ignore[method-assign]
-        else:
-            replace_everywhere(value, change.apply(value))
-
-
-def replace_everywhere(today: Callable[..., Any], old: Callable[..., Any]) -> None:
-    """Under each name that the 1.15 API has for a function. TensorFlow's own code keeps today's."""
-    for module, name in _spellings().get(inspect.unwrap(today), ()):
-        setattr(module, name, old)
-        # Pickle looks a function up by these.
-        old.__module__, old.__qualname__ = module.__name__, name
-
-
-@functools.cache
-def _spellings() -> dict[Any, list[tuple[Any, str]]]:
-    """By the innermost function, since TensorFlow decorates some spellings and not others."""
-    found: dict[Any, list[tuple[Any, str]]] = {}
-    for path, module in list(sys.modules.items()):
-        if path.startswith("tensorflow.compat.v1") and "api." in module.__name__:
-            for name, value in vars(module).items():
-                if inspect.isfunction(value):
-                    found.setdefault(inspect.unwrap(value), []).append((module, name))
-    return found
+        patch_api(path, change.apply, why="Takes its arguments in 1.15's order and under 1.15's names.")

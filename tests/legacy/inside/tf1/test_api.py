@@ -110,6 +110,7 @@ def test_version():
 
 def test_libraries_written_for_tensorflow_2_see_its_names():
     library = types.ModuleType("tensorboard.plugin")
+    library.__file__ = importlib.util.find_spec("tensorboard").origin
     exec(
         "import tensorflow as tf; seen = tf.Variable, tf.saved_model.load, tf.losses.MSE, tf.__version__", vars(library)
     )
