@@ -16,9 +16,10 @@ import os
 import re
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from graphrt._patching import hooks, lazy
@@ -70,14 +71,25 @@ def is_lean() -> bool:
 
 
 def load_whole() -> None:
-    with _importing():
-        importlib.import_module(WHOLE)
+    """Does nothing in the midst of one of TensorFlow's own imports, whose circles would break."""
+    if WHOLE in sys.modules or not any(map(_is_tensorflow_importing, traceback.walk_stack(sys._getframe()))):
+        with _importing():
+            importlib.import_module(WHOLE)
+
+
+def _is_tensorflow_importing(entry: tuple[FrameType, int]) -> bool:
+    return entry[0].f_code.co_name == "<module>" and str(entry[0].f_globals.get("__name__")).startswith(f"{_PYTHON}.")
 
 
 def origin(module: ModuleType, name: str) -> str | None:
     """The module that an API name is yet to be imported from."""
     source = _origins.get(module.__name__, {}).get(name)
     return source[0] if source and name not in vars(module) else None
+
+
+def loaded_with(source: str) -> str:
+    """The import to wait for, before an API name from the module `source` can be used at no further cost."""
+    return source if _LEAN.match(source) else WHOLE
 
 
 def resolve(module: ModuleType, name: str) -> object:

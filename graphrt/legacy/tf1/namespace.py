@@ -91,7 +91,7 @@ def patch_api(path: str, wrap: Wrap, *, why: str = "") -> None:
     if path.startswith(tuple(f"{root}." for root in _FROM_KERAS)):
         hooks.after_import("tf_keras", apply)
     elif source := lean_import.origin(importlib.import_module(parent), name):
-        hooks.after_import(source, apply)
+        hooks.after_import(lean_import.loaded_with(source), apply)
     else:
         apply()
 
