@@ -12,6 +12,7 @@ from graphrt.cli.doctor import doctor
 from graphrt.cli.inspect import inspect
 from graphrt.cli.install import install
 from graphrt.cli.run import run
+from graphrt.cli.verify import verify
 from graphrt.errors import GraphrtError
 
 
@@ -43,3 +44,4 @@ main.add_command(inspect)
 main.add_command(install)
 main.add_command(run)
 main.add_command(doctor)
+main.add_command(verify)
