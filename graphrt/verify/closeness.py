@@ -17,13 +17,14 @@ def errors(old: np.ndarray, new: np.ndarray, start: np.ndarray | None = None) ->
     if old.dtype.kind not in "fc":
         return np.where(old == new, 0.0, math.inf)
     precision = max(np.finfo(old.dtype).eps, np.finfo(np.float32).eps)
+    flushed = 2 * float(np.finfo(np.result_type(old.dtype, np.float32)).tiny)  # Some threads make these zero.
     wide = np.result_type(old.dtype, np.float64)
     old, new = old.astype(wide), new.astype(wide)
     with np.errstate(all="ignore"):
         size = np.abs(old if start is None else old - start)
         sizes = size[np.isfinite(size) & (size > 0)]
         typical = np.median(sizes) if sizes.size else precision / TOLERANCE
-        gap = np.maximum(np.abs(old - new) - 4 * precision * np.abs(old), 0)
+        gap = np.maximum(np.abs(old - new) - 4 * precision * np.abs(old) - flushed, 0)
         relative = gap / (size + typical)
     same = (old == new) | (np.isnan(old) & np.isnan(new))
     return np.where(same, 0.0, np.where(np.isfinite(relative), relative, math.inf))

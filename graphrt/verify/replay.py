@@ -145,6 +145,7 @@ class Replay:
         before = graphs.read(session, plan.variables)
         try:
             feeds.update(self._batches_in_any_order(step, old, feeds))
+            feeds = step.without_races(feeds)
             watched = [tensor for tensor in step.watched() if tensor not in feeds]
             values = step.run(feeds, watched)
         except errors.OpError as error:
@@ -230,11 +231,12 @@ class Replay:
 
 
 def _read_in_a_race(pair: Pair, updated: list[Pair]) -> bool:
-    """A variable that is fetched in the step that updates it shows either value."""
-    variable = graphs.variable_read_by(pair.item) if hasattr(pair.item, "dtype") else None
-    return any(
-        other.item is variable and other.start is not None
-        and min(closeness.distance(pair.old, value) for value in (other.start, other.old)) <= closeness.TOLERANCE
+    """A variable that is fetched in the step that updates it, as the global step is, shows either value."""
+    behind = graphs.ancestors([pair.item.op]) if hasattr(pair.item, "dtype") else []
+    return not any(op.type.startswith(("Assign", "Apply", "ResourceApply")) for op in behind) and any(
+        other.item in behind and other.start is not None and all(
+            min(closeness.distance(seen, value) for value in (other.start, other.old)) <= closeness.TOLERANCE
+            for seen in (pair.old, pair.new))
         for other in updated
     )
 

@@ -2,6 +2,7 @@
 
 from __future__ import absolute_import
 
+import collections
 import re
 
 MOST_INNER_TENSORS = 400
@@ -39,6 +40,32 @@ def variable_read_by(tensor):
     return op if op.type in _VARIABLES else None
 
 
+def _racing_reads(ops, fed):
+    """Reads of a variable that an op may use before or after the step's own update, as the threads happen to run."""
+    bits = dict((op, 1 << place) for place, op in enumerate(ops) if op.type in _VARIABLES)
+    writes = dict((op, bits.get(op.inputs[0].op, 0)) for op in ops if _WRITES.search(op.type) and len(op.inputs))
+    if not any(writes.values()):
+        return {}
+    earlier = dict((op, [t.op for t in op.inputs if t.name not in fed] + list(op.control_inputs)) for op in ops)
+    follows, precedes, written = collections.defaultdict(int), collections.defaultdict(int), 0
+    for op in ops:
+        written |= writes.get(op, 0)
+        for other in earlier[op]:
+            follows[op] |= follows[other] | writes.get(other, 0)
+    for op in reversed(ops):
+        precedes[op] |= writes.get(op, 0)
+        for other in earlier[op]:
+            precedes[other] |= precedes[op]
+    racing = {}
+    for op in ops:
+        bit = bits.get(op.inputs[0].op, 0) & written if op.type in ("Identity", "ReadVariableOp") else 0
+        if bit and op._get_control_flow_context() is None and op.outputs[0].name not in fed and not op.control_inputs:
+            users = [user for user in op.outputs[0].consumers() if user in earlier]
+            if not any(follows[user] & bit for user in users) and not all(precedes[user] & bit for user in users):
+                racing[op.outputs[0]] = op.inputs[0].op
+    return racing
+
+
 class Plan(object):
     def __init__(self, tensors, targets, fed):
         self.fed = frozenset(tensor.name for tensor in fed)
@@ -46,6 +73,7 @@ class Plan(object):
         self.variables = [op for op in self.ops if op.type in _VARIABLES]
         self.writes = any(_WRITES.search(op.type) for op in self.ops)
         self.random = [op for op in self.ops if RANDOM.search(op.type)]
+        self.racing = _racing_reads(self.ops, self.fed)
         self.runs = 0
 
         def contextless(op):

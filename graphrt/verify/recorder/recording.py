@@ -71,7 +71,7 @@ class Recorder(object):
             "seeds": plan.seeds(), "error": None, "results": [], "sources": [], "inner": [], "after": [],
         }
         try:
-            values = step.run(step.feeds, watched)
+            values = step.run(step.without_races(step.feeds), watched)
         except errors.OpError as error:
             self._write(dict(entry, error=type(error).__name__))
             raise

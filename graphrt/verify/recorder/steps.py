@@ -61,6 +61,12 @@ class Step(object):
             plans[key] = graphs.Plan(fetches, targets, self.feeds)
         self.plan = plans[key]
 
+    def without_races(self, feeds):
+        """The feeds, and the present value of each racing read, so that both sides read before they update."""
+        values = graphs.read(self.session, set(self.plan.racing.values()))
+        reads = [(tensor, values[variable]) for tensor, variable in self.plan.racing.items() if variable in values]
+        return dict(list(feeds.items()) + [pair for pair in reads if pair[0].graph.is_feedable(pair[0])])
+
     def watched(self):
         """The tensors to fetch as well. Those inside the graph only help to place a difference, so once is enough."""
         self.plan.runs += 1
