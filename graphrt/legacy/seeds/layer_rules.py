@@ -15,6 +15,7 @@ from tf_keras.src.utils import control_flow_util, losses_utils, metrics_utils
 
 from graphrt.legacy.seeds import ledger
 from graphrt.legacy.seeds.ledger import Function
+from graphrt.legacy.tf1.builders import routing
 
 Tensor = Any
 
@@ -30,8 +31,9 @@ def apply() -> None:
         (time_distributed.TimeDistributed, "call", -2),
     ):
         ledger.wrap_attribute(owner, name, ledger.more_ops(rule))
-    ledger.wrap_attribute(base_conv.Conv, "build", ledger.when_seeded(_build_convolution))
-    ledger.wrap_attribute(activations, "softmax", ledger.when_seeded(_softmax))
+    routing.intercept("nn_impl:fused_batch_norm", _without_unused_averages)
+    ledger.wrap_attribute(base_conv.Conv, "build", ledger.in_old_graphs(_build_convolution))
+    ledger.wrap_attribute(activations, "softmax", ledger.in_old_graphs(_softmax))
     tf.keras.activations.softmax = activations.softmax
 
 
@@ -63,6 +65,14 @@ def _fused_batch_norm(layer: Any, inputs: Tensor, mask: Any, training: Any) -> i
     stand_ins = (not layer.scale) + (not layer.center) if getattr(layer, "_was_called", False) else 0
     object.__setattr__(layer, "_was_called", True)
     return (is_training is not None and not is_training) - stand_ins
+
+
+def _without_unused_averages(today: Function, *args: object, **kwargs: object) -> object:
+    """In training, the layer now passes moving averages that the op does not use."""
+    if kwargs.get("exponential_avg_factor", 1.0) is None:
+        del kwargs["exponential_avg_factor"]
+        kwargs.update(mean=None, variance=None)
+    return today(*args, **kwargs)
 
 
 def _transposed_convolution(layer: Any, inputs: Tensor) -> int:

@@ -5,24 +5,35 @@ from __future__ import annotations
 import contextlib
 import weakref
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tensorflow.python.eager import context
-from tensorflow.python.framework import ops, random_seed, versions
+from tensorflow.python.framework import ops, versions
 
-from graphrt._patching.patches import patch, patch_everywhere
+from graphrt._patching.patches import patch
+from graphrt._tf import events
+from graphrt.legacy.tf1.builders.routing import for_old_code
 
-_WHY = "Random ops get the seeds that TensorFlow 1.15 gave them."
-Function = Callable[..., Any]
+if TYPE_CHECKING:
+    from tensorflow import Graph
+
+Function = Callable[..., Any]  # One of TensorFlow's, whose signature is private.
+Wrap = Callable[[Function], Function]
 RELEASE = tuple(map(int, versions.VERSION.split(".")[:2]))  # Of the TensorFlow underneath.
 
-# Called with the graph whenever a seed is taken from its count.
-on_derived_seed: list[Callable[[Any], None]] = []
-_corrections: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()
-_remembered: weakref.WeakKeyDictionary[Any, set[object]] = weakref.WeakKeyDictionary()
+_corrections: weakref.WeakKeyDictionary[Graph, int] = weakref.WeakKeyDictionary()
 
 
-def count(graph: Any) -> int:
+class _SeedFromCount(events.Listener):
+    def derive_seed(self, graph: Graph) -> int:
+        return count(graph)
+
+
+def apply() -> None:
+    events.subscribe(_SeedFromCount())
+
+
+def count(graph: Graph) -> int:
     return graph.version + _corrections.get(graph, 0)
 
 
@@ -42,65 +53,32 @@ def counted_as(total: int) -> Iterator[None]:
     add(wanted - count(graph))
 
 
-def is_seeded() -> bool:
-    return not context.executing_eagerly() and ops.get_default_graph().seed is not None
-
-
-def first_time(*key: object) -> bool:
-    """For ops that 1.15 built once in each graph and then remembered."""
-    seen = _remembered.setdefault(ops.get_default_graph(), set())
-    is_new = key not in seen
-    seen.add(key)
-    return is_new
-
-
-def derive_seeds_from_count() -> None:
-    def with_count(today: Function) -> Function:
-        def get_seed(op_seed: Any) -> Any:
-            if op_seed is None and is_seeded():
-                graph = ops.get_default_graph()
-                op_seed = count(graph)
-                if hasattr(graph, "_seed_used"):
-                    graph._seed_used = True
-                for notify in on_derived_seed:
-                    notify(graph)
-            return today(op_seed)
-
-        return get_seed
-
-    wrap_everywhere(random_seed.get_seed, with_count)
-
-
-def when_seeded(old: Function) -> Callable[[Function], Function]:
-    """In a seeded graph, `old(today, ...)` takes the call. Other graphs are built as they would be without rules."""
+def in_old_graphs(old: Function) -> Wrap:
+    """While old code builds a graph, `old(today, ...)` takes the call."""
 
     def wrap(today: Function) -> Function:
-        def choose(*args: Any, **kwargs: Any) -> Any:
-            return old(today, *args, **kwargs) if is_seeded() else today(*args, **kwargs)
+        def choose(*args: object, **kwargs: object) -> object:
+            is_old = not context.executing_eagerly() and for_old_code()
+            return old(today, *args, **kwargs) if is_old else today(*args, **kwargs)
 
         return choose
 
     return wrap
 
 
-def more_ops(rule: int | Callable[..., int]) -> Callable[[Function], Function]:
-    """In 1.15 the function built so many ops more, before any random one. A rule gets the function's arguments."""
+def more_ops(rule: int | Callable[..., int]) -> Wrap:
+    """In 1.15 the function built so many ops more, none of them before a random one. A rule gets its arguments.
 
-    def count_then_call(today: Function, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(rule, int):
-            add(rule)
-        else:
-            # Wrong arguments are for TensorFlow to explain.
-            with contextlib.suppress(AttributeError, TypeError, ValueError):
-                add(rule(*args, **kwargs))
-        return today(*args, **kwargs)
+    The call comes first, so TensorFlow explains wrong arguments, and an error in the rule is the rule's own.
+    """
 
-    return when_seeded(count_then_call)
+    def call_then_count(today: Function, *args: object, **kwargs: object) -> object:
+        result = today(*args, **kwargs)
+        add(rule if isinstance(rule, int) else rule(*args, **kwargs))
+        return result
 
-
-def wrap_attribute(owner: object, name: str, wrap: Callable[[Function], Function]) -> None:
-    patch(owner, name, wrap=wrap, why=_WHY)
+    return in_old_graphs(call_then_count)
 
 
-def wrap_everywhere(function: Function | str, wrap: Callable[[Function], Function], *other_names: str) -> None:
-    patch_everywhere(function, wrap, within="tensorflow", why=_WHY, names=other_names)
+def wrap_attribute(owner: object, name: str, wrap: Wrap) -> None:
+    patch(owner, name, wrap=wrap, why="Random ops get the seeds that TensorFlow 1.15 gave them.")

@@ -102,8 +102,9 @@ def count_piece(case):
         x = x + builder.weight([6], use_resource=True)
     y = builder.apply(line, tf.reduce_sum(x) if kind == "TRAINING" else x)
     counts = [op_count()]
-    if kind not in ("TRAINING", "ASIDE"):
-        tf.gradients(y, [x, *tf.trainable_variables()])
+    floats = [part for part in tf.nest.flatten(y) if isinstance(part, tf.Tensor) and part.dtype.is_floating]
+    if kind not in ("TRAINING", "ASIDE") and floats:
+        tf.gradients(floats, [x, *tf.trainable_variables()])
         counts.append(op_count())
     ops = tf.get_default_graph().get_operations()
     return {"counts": counts, "seeds": [op.get_attr("seed2") for op in ops if "seed2" in op.node_def.attr]}

@@ -1,0 +1,123 @@
+"""Kernels that answer otherwise today get a few ops around them, which give old code 1.15's answer.
+
+The extra ops lie in scopes of their own, so the program's ops keep their names, and they do not count towards seeds.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+from tensorflow.python.eager import context
+from tensorflow.python.framework import constant_op, ops, tensor_util
+from tensorflow.python.framework import tensor as tensor_lib
+from tensorflow.python.ops import gen_array_ops, gen_logging_ops, gen_math_ops
+
+from graphrt._patching.patches import patch
+from graphrt.legacy.seeds import ledger
+from graphrt.legacy.seeds.ledger import Function
+from graphrt.legacy.tf1.builders import routing
+
+if TYPE_CHECKING:
+    from tensorflow import Operation, Tensor
+
+_SCOPE = "as_tf115"
+
+
+def restore() -> None:
+    for module, name, old in (
+        ("math", "maximum", functools.partial(_skipping_nan_in_second, -math.inf)),
+        ("math", "minimum", functools.partial(_skipping_nan_in_second, math.inf)),
+        ("math", "_max", functools.partial(_skipping_nan_in_reduction, -math.inf)),
+        ("math", "_min", functools.partial(_skipping_nan_in_reduction, math.inf)),
+        ("math", "sign", _sign),
+        ("nn", "conv2d_backprop_input", _shaped_as_asked),
+        ("linalg", "cholesky", _cholesky),
+    ):
+        routing.intercept(f"gen_{module}_ops:{name}", old)
+    patch(ops, "get_gradient_function", wrap=_passing_through)
+
+
+@contextlib.contextmanager
+def _aside() -> Iterator[None]:
+    with ledger.counted_as(0), ops.name_scope(_SCOPE):
+        yield
+
+
+def _passing_through(find: Function) -> Function:
+    """The ops that replace a NaN pass the gradient on as it is, and build nothing."""
+
+    def get_gradient_function(op: Operation) -> object:
+        is_ours = op.type == "SelectV2" and op.name.rpartition("/")[0].rpartition("/")[2].startswith(_SCOPE)
+        return (lambda _, grad: (None, grad, None)) if is_ours else find(op)
+
+    return get_gradient_function
+
+
+def _without_nan(value: object, substitute: float) -> object:
+    if not (tensor_util.is_tf_type(value) and getattr(value, "dtype", None) and value.dtype.is_floating):  # type: ignore[attr-defined]
+        return value
+    if hasattr(value, "_as_graph_element") and not isinstance(value, tensor_lib.Tensor):  # A variable.
+        value = ops.convert_to_tensor(value)
+    if not isinstance(value, tensor_lib.Tensor):
+        return value
+    if not context.executing_eagerly() and ops.is_symbolic_tensor(value) and value.op.type == "Const":
+        known = tensor_util.MakeNdarray(value.op.get_attr("value"))
+        if not np.isnan(known).any():
+            return value
+    with _in_graph_of(value), _aside():
+        stand_in = constant_op.constant(substitute, value.dtype.base_dtype)
+        return gen_math_ops.select_v2(gen_math_ops.equal(value, value), value, stand_in)
+
+
+def _in_graph_of(value: Tensor) -> contextlib.AbstractContextManager[object]:
+    is_foreign = ops.is_symbolic_tensor(value) and not ops.inside_function()
+    return value.graph.as_default() if is_foreign else contextlib.nullcontext()
+
+
+def _skipping_nan_in_second(loser: float, today: Function, x: object, y: object, name: str | None = None) -> Tensor:
+    """maximum(1, nan) was 1, and maximum(nan, 1) was nan."""
+    return today(x, _without_nan(y, loser), name)
+
+
+def _skipping_nan_in_reduction(loser: float, today: Function, input: object, *args: object, **kwargs: object) -> Tensor:
+    return today(_without_nan(input, loser), *args, **kwargs)
+
+
+def _sign(today: Function, x: object, name: str | None = None) -> Tensor:
+    """The sign of NaN was 0."""
+    return today(_without_nan(x, 0.0), name)
+
+
+def _shaped_as_asked(today: Function, input_sizes: object, *args: object, **kwargs: object) -> Tensor:
+    """A transposed convolution had its output_shape, even if the batch size of its input was unknown."""
+    result = today(input_sizes, *args, **kwargs)
+    if ops.is_symbolic_tensor(result):
+        asked = tensor_util.constant_value_as_shape(result.op.inputs[0])
+        if result.shape.is_compatible_with(asked):
+            result.set_shape(asked)
+    return result
+
+
+def _cholesky(today: Function, input: object, name: str | None = None) -> Tensor:
+    """A matrix that is not positive definite raised an error, which programs catch to add jitter. It now gives NaN."""
+    with ops.name_scope(name, "Cholesky", [input]) as scope:
+        matrix = ops.convert_to_tensor(input, name="input")
+        with _aside():
+            # The same op twice, which TensorFlow runs once: the second keeps the name, and waits for the check.
+            trial = today(matrix)
+            is_lost = gen_math_ops.not_equal(trial, trial)
+            has_no_nan = _all(gen_math_ops.equal(matrix, matrix))  # A NaN in the input was passed on.
+            has_failed = gen_math_ops.logical_and(gen_math_ops.logical_not(_all(~is_lost)), has_no_nan)
+            message = "Cholesky decomposition was not successful. The input might not be valid."
+            check = gen_logging_ops._assert(gen_math_ops.logical_not(has_failed), [constant_op.constant(message)])
+        with ops.control_dependencies([check]):
+            return today(matrix, scope)
+
+
+def _all(mask: Tensor) -> Tensor:
+    return gen_math_ops._all(gen_array_ops.reshape(mask, [-1]), 0)
