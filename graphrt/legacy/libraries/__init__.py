@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import warnings
 
-from graphrt._patching import hooks, overlay
+from graphrt._patching import hooks, names, overlay
 from graphrt.legacy import saved
 from graphrt.legacy.libraries import table
 
@@ -18,6 +18,7 @@ def install() -> None:
     overlay.restore(table.NAMES)
     overlay.restore_members(table.MEMBERS)
     overlay.restore_modules(table.MODULES)
+    hooks.after_import("google.protobuf.reflection", lambda _: names.load(f"{__name__}.protos:restore")())
     saved.install()
 
 

@@ -7,6 +7,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from graphrt._patching.patches import patch
 from graphrt.legacy.tf1.namespace import patch_api
 
 
@@ -81,6 +82,17 @@ CHANGES = {
 }
 
 
+def _from_node_def(new: Callable[..., object]) -> Callable[..., object]:
+    """Operation(node_def, graph, inputs, ...) adds an op to the graph, as graph editors expect."""
+
+    def __new__(cls: Any, *args: object, **kwargs: object) -> object:
+        is_old_call = not args or type(args[0]).__name__ == "NodeDef"
+        return cls.from_node_def(*args, **kwargs) if is_old_call else new(cls, *args, **kwargs)
+
+    return __new__
+
+
 def restore() -> None:
+    patch("tensorflow.python.framework.ops:Operation", "__new__", wrap=_from_node_def)
     for path, change in CHANGES.items():
         patch_api(path, change.apply, why="Takes its arguments in 1.15's order and under 1.15's names.")

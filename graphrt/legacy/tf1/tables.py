@@ -111,7 +111,23 @@ INTERNAL = [
     }.items()),
     Moved(f"{_PYTHON}.feature_column.dense_features", "tf_keras.src.feature_column.dense_features"),
     Moved(f"{_PYTHON}.ops.rnn_cell_wrapper_impl", "tf_keras.src.layers.rnn.legacy_cell_wrappers"),
+    *_internal("autograph", "autograph.impl.api", """
+        AutoGraphError StackTraceMapper convert converted_call do_not_convert to_code to_graph
+    """),
+    *_internal("autograph", "autograph.core.converter", "ConversionOptions Feature"),
+    *_internal("autograph", "autograph.lang.directives", "set_element_type set_loop_options"),
+    *_internal("autograph", "autograph.lang.special_functions", "stack tensor_list"),
     *_internal("data.ops.dataset_ops", _V1, "Options=data.Options"),
+    *_internal("data.ops.iterator_ops", "data.ops.iterator_ops", "IteratorV2=OwnedIterator"),
+    *_internal(
+        "distribute.parameter_server_strategy", _V1,
+        "ParameterServerStrategy=distribute.experimental.ParameterServerStrategy",
+    ),
+    *_internal("eager.function", _V1, "defun=function"),
+    *_internal("tpu.tpu", "tpu.tpu_replication", "_TPU_REPLICATE_ATTR outside_compilation"),
+    *_internal("tpu.tpu_strategy_util", _V1, "initialize_tpu_system=tpu.experimental.initialize_tpu_system"),
+    *_internal("trackable.autotrackable", "trackable.resource", "CapturableResource TrackableResource"),
+    *_internal("trackable.autotrackable", "trackable.asset", "TrackableAsset=Asset"),
     *_internal("eager.context", f"{_HERE}.removed", "list_devices=experimental_list_devices"),
     *_internal("eager.tape", "eager.record", "stop_recording record_operation could_possibly_record"),
     *_internal("feature_column.feature_column_lib", _V1, """
@@ -179,11 +195,7 @@ ESTIMATOR = _gone(
 
 MODULES: list[Row] = [
     Moved("tensorflow.examples.tutorials.mnist.input_data", f"{_HERE}.mnist"),
-    Unsupported(
-        "tensorflow.tools.graph_transforms",
-        "Use tf.graph_util.extract_sub_graph or tensorflow.python.tools.optimize_for_inference_lib.",
-        module=True,
-    ),
+    Moved("tensorflow.tools.graph_transforms", f"{_HERE}.graph_transforms"),
 ]
 
 ALL = PUBLIC + PRE_1_0 + INTERNAL + ESTIMATOR + MODULES

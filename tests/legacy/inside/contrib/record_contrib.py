@@ -1,4 +1,4 @@
-"""Run this with real TensorFlow 1.15. It records the cases' answers, contrib's public names and two pickles."""
+"""With real TensorFlow 1.15, records the cases' answers, contrib's public names, two pickles and a graph."""
 
 import __future__
 
@@ -43,8 +43,26 @@ def write_pickles():
         pickle.dump(tf.contrib.training.HParams(rate=0.1, sizes=[1]), file)
 
 
+def write_graph():
+    """Each of these ops of contrib's own, beside a constant that holds its result."""
+    from tensorflow.contrib.image.ops.gen_image_ops import image_projective_transform
+
+    with tf.Graph().as_default() as graph, tf.Session() as session:
+        ids, image = tf.reshape(tf.range(6), [3, 1, 2]), tf.reshape(tf.range(12.0), [1, 3, 4, 1])
+        results = {
+            "beams": tf.contrib.seq2seq.gather_tree(ids, [[[0, 0]], [[1, 0]], [[1, 0]]], [3], 9),
+            "resampled": tf.contrib.resampler.resampler(image, [[[0.5, 1.25], [3.5, 0.0]]]),
+            "moved": image_projective_transform(image, [[1.0, 0, 0.5, 0, 1, 1, 0, 0]], "BILINEAR"),
+        }
+        for name, tensor in results.items():
+            tf.constant(session.run(tf.identity(tensor, name)), name=name + "_by_tf115")
+    with open(os.path.join(DATA, "contrib_ops.pb"), "wb") as file:
+        file.write(graph.as_graph_def().SerializeToString(deterministic=True))
+
+
 if __name__ == "__main__":
     assert tf.__version__.startswith("1.15") and "graphrt" not in sys.modules
     write("names.json", {area: names for area, names in public_names().items() if names})
     write_pickles()
+    write_graph()
     write("answers.json", {name: observe(name) for name in CASES})

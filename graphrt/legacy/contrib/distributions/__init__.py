@@ -1,1 +1,0 @@
-"""The distributions that contrib added to those in tf.distributions."""

@@ -1,1 +1,0 @@
-"""tf.contrib.image and tf.contrib.resampler."""

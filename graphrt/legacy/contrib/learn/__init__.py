@@ -1,1 +1,0 @@
-"""tf.contrib.learn: data sets, text preprocessing and run settings."""

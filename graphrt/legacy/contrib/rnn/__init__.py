@@ -1,1 +1,0 @@
-"""tf.contrib.rnn: the cells and wrappers that never moved to tf.nn.rnn_cell."""
