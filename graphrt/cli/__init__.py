@@ -21,10 +21,6 @@ class _Commands(click.Group):
         # On Windows, click would expand `*`, `~` and variables in a script's own arguments.
         return super().main(*args, **{"windows_expand_args": False, **kwargs})
 
-    def main(self, *args: Any, **kwargs: Any) -> Any:
-        # On Windows click would expand *, ~ and %NAME% in the arguments, which belong to the user's script.
-        return super().main(*args, **{"windows_expand_args": False, **kwargs})
-
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

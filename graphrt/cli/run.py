@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ import click
 from graphrt._patching import startup
 from graphrt.cli import guard_options
 from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, project, runner
+from graphrt.legacy.python2 import detection
 
 tf_option = click.option(
     "--tf", type=click.Choice([str(version) for version in TF_VERSIONS]), default="1", show_default=True,
@@ -19,12 +21,17 @@ gym_option = click.option(
     "--gym", type=click.Choice(GYM_VERSIONS), default="0.15", show_default=True,
     help="The gym the script was written for; 0.15 covers 0.9 to 0.21.",
 )
+python_option = click.option(
+    "--python", type=click.Choice([str(version) for version in project.PYTHON_VERSIONS]),
+    help="The Python that the project was written for.  [default: as its files show]",
+)
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
 @click.option("-m", "as_module", is_flag=True, help="SCRIPT is a module's name, as in `python -m`.")
 @click.option("-c", "as_code", is_flag=True, help="SCRIPT is Python code, as in `python -c`.")
 @click.option("-u", "unbuffered", is_flag=True, help="Do not buffer output, as in `python -u`.")
+@python_option
 @tf_option
 @gym_option
 @click.option(
@@ -34,6 +41,7 @@ gym_option = click.option(
 @click.option("--fast/--no-fast", default=True, show_default=True, help="Cut the Python overhead of Session.run.")
 @click.option("--heal", is_flag=True, help="Keep loops that build ops at a flat time per step, and name their lines.")
 @click.option("--check-seeds", is_flag=True, help="Say at exit whether the seeds are TensorFlow 1.15's, or why not.")
+@click.option("--verify-job", hidden=True)
 @guard_options.add_to
 @click.argument("script")
 @click.argument("args", nargs=-1, type=click.UNPROCESSED)
@@ -43,12 +51,14 @@ def run(
     as_module: bool,
     as_code: bool,
     unbuffered: bool,
+    python: str | None,
     tf: str,
     gym: str,
     numpy: str,
     fast: bool,
     heal: bool,
     check_seeds: bool,
+    verify_job: str | None,
     **guard: Any,
 ) -> None:
     """Run a TensorFlow 1 or old gym program, unmodified.
@@ -56,8 +66,13 @@ def run(
     Options go before SCRIPT. Everything after it belongs to the script.
     """
     program = _program(script, as_module, as_code)
-    places = ["."] if as_module or as_code else [script, "."]
-    calls = [*project.startup_calls(*places), startup.legacy(int(tf), gym, int(numpy))]
+    version = int(python) if python else 3 if as_code or script == "-" else None
+    main_file = None if as_code else _main_file(script, as_module)
+    calls = project.startup_calls(main_file, version, startup.legacy(int(tf), gym, int(numpy)))
+    if project.PYTHON_2 in calls:
+        os.environ.setdefault("PYTHONHASHSEED", "0")  # The order of a set was the same in every run.
+        if as_code or script == "-":
+            program = ["-c", f"_py2_command({script if as_code else None!r}, globals())"]
     if heal and not fast:
         raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")
     if fast:
@@ -67,7 +82,15 @@ def run(
             raise click.UsageError("--check-seeds is about TensorFlow 1.15's seeds. Leave out --tf 2.")
         calls.append(startup.Startup("graphrt.legacy.seeds.audit:start", after_import="tensorflow"))
     calls += guard_options.calls(**guard)
+    if verify_job:
+        calls.append(startup.Startup("graphrt.verify.replay:start", {"job_file": verify_job}, inherit=False))
     runner.run([*(["-u"] if unbuffered else []), *program, *args], calls)
+
+
+def _main_file(script: str, as_module: bool) -> Path | None:
+    if as_module:
+        return [None, *detection.module_files(Path(), [*script.split("."), "__main__"])][-1]
+    return Path(script, "__main__.py") if os.path.isdir(script) else Path(script) if os.path.isfile(script) else None
 
 
 def _program(script: str, as_module: bool, as_code: bool) -> list[str]:

@@ -9,8 +9,8 @@ from importlib import metadata
 
 from packaging.version import Version
 
-from graphrt.legacy import python2
 from graphrt.legacy.packages import table
+from graphrt.legacy.python2 import detection
 
 _NEWER_GYM = "This looks like code for gym 0.26. Try `graphrt run --gym 0.26`."
 _OLDER_GYM = "This looks like code for gym 0.21 or older. Try `graphrt run --gym 0.15`."
@@ -22,8 +22,8 @@ _SIZE_ONE = (
 
 
 def hint_for(error: BaseException, tf: int, gym: str) -> str | None:
-    if python2.explains(error):
-        return python2.ADVICE
+    if "graphrt.legacy.python2.loading" not in sys.modules and detection.explains(error):
+        return "This looks like Python 2 code. Try `graphrt run --python 2`."
     if type(error) is ModuleNotFoundError and error.name and "." not in error.name:
         return advice_for_missing(error.name)
     frames = traceback.extract_tb(error.__traceback__)

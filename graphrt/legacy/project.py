@@ -1,22 +1,46 @@
-"""What a project adds to the legacy layer: its own packages."""
+"""What a project adds to the legacy layer: its own packages, and Python 2."""
 
 from __future__ import annotations
 
 import os
+import sys
+from pathlib import Path
 
-from graphrt._patching import startup
+from graphrt._frames import short_path
+from graphrt._patching import names, startup
 from graphrt.legacy.packages import folder
+from graphrt.legacy.python2 import detection
+
+PYTHON_VERSIONS = (2, 3)
+PYTHON_2 = startup.Startup("graphrt.legacy.python2.loading:activate")
 
 
-def startup_calls(*places: str) -> list[startup.Startup]:
-    """The calls for the project that holds the first of `places` (files or folders), to make before the layer's."""
-    folders = [place if os.path.isdir(place) else os.path.dirname(os.path.realpath(place)) for place in places]
-    packages = folder.find(*folders)
-    return [startup.Startup(f"{folder.__name__}:activate", {"packages": packages})] if packages else []
+def startup_calls(program: Path | None, python: int | None, layer: startup.Startup) -> list[startup.Startup]:
+    """`layer` and the project's calls, for a script or a folder, or with None for the working folder."""
+    place = Path(os.path.realpath(program or "."))
+    script, start = (None, place) if place.is_dir() else (place, place.parent)
+    calls = []
+    if packages := folder.find(str(start), "."):
+        calls.append(startup.Startup(f"{folder.__name__}:activate", {"packages": packages}))
+    calls.append(layer)
+    if python == 2 or python is None and _is_python_2(script, start):
+        calls.append(PYTHON_2)
+    return calls
 
 
-def enter(*places: str) -> None:
+def enter(program: Path | None, python: int | None, layer: startup.Startup) -> None:
     """Make those calls in this process, and in the Python processes that it starts."""
-    for call in startup_calls(*places):
-        folder.activate(**call.arguments)
-        startup.pass_to_children(call)
+    for call in startup_calls(program, python, layer):
+        names.load(call.target)(**call.arguments)
+        if call is not layer:  # It passes itself on.
+            startup.pass_to_children(call)
+
+
+def _is_python_2(script: Path | None, start: Path) -> bool:
+    sign = detection.sign_of_python_2(script, start)
+    if sign and not (sign.file == script and sign.is_syntax):
+        print(
+            f"graphrt: running this as Python 2, because of {short_path(str(sign.file))!r}, line {sign.line}. "
+            "`--python 2` or `--python 3` settles it.", file=sys.stderr,
+        )
+    return sign is not None

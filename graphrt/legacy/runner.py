@@ -9,12 +9,14 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
+from graphrt import _process
 from graphrt._patching import startup
 
 
 def run(python_arguments: Sequence[str], calls: Iterable[startup.Startup]) -> NoReturn:
     """Replace this process with `python *python_arguments`, which first makes `calls`."""
     command = [sys.executable, *python_arguments]
+    _process.share_pools()
     environment = startup.environment(calls, os.environ)
     sys.stdout.flush()
     sys.stderr.flush()

@@ -56,6 +56,8 @@ def _without_our_frames(traceback: TracebackType | None) -> TracebackType | None
     if sys.flags.dev_mode or not any(file.startswith(_OURS) for file, _ in entries):
         return traceback
     kept = None
+    if any(file.endswith(os.path.join("python2", "loading.py")) for file, _ in entries[:3]):
+        entries = [(file, entry) for file, entry in entries if "runpy" not in os.path.basename(file)]
     for file, entry in reversed(entries):
         # Python hides the import machinery too, but not where a hook of ours interrupts it.
         if not file.startswith((_OURS, "<frozen importlib")):

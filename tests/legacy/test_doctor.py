@@ -30,7 +30,7 @@ def doctor(folder, *arguments):
 def test_lists_what_is_missing_without_running_anything(tmp_path):
     (tmp_path / "train.py").write_text(TRAIN, encoding="utf-8-sig", newline="\r\n")
     (tmp_path / "helper.py").write_text("open('it-ran', 'w')")
-    (tmp_path / "older.py").write_text("print 'hello'")
+    (tmp_path / "older.py").write_text("import cPickle, numpy\nprint numpy.npv")
     process = doctor(tmp_path, ".")
     checks, _, report = process.stdout.partition("\n\n")
     assert "FAIL" not in checks
@@ -38,7 +38,7 @@ def test_lists_what_is_missing_without_running_anything(tmp_path):
     findings = {block.partition(":")[0]: block.splitlines()[-1].strip() for block in report.split("\n\n")[1:]}
     assert findings == {
         "Absent-v0": "train.py:10",
-        "Python 2": "older.py:1",
+        "numpy.npv": "older.py:2",
         "absent_package": "train.py:1",
         "numpy.irr": "train.py:8",
         "tensorflow.contrib.slim.no_such_layer": "train.py:8",

@@ -19,7 +19,8 @@ class Point:
     pass
 
 print(__name__, __file__, __package__, __spec__ and __spec__.name, type(__loader__).__name__, sorted(globals()))
-print(sys.argv, sys.path, sys.flags, sys.stdin.read(), [signal.getsignal(number) for number in (2, 15)])
+print(sys.argv, [path for path in sys.path if "_vendor" not in path], sys.flags)
+print(sys.stdin.read(), [signal.getsignal(number) for number in (2, 15)])
 print(type(pickle.loads(pickle.dumps(Point()))) is Point, vars(__main__) is globals())
 atexit.register(lambda: print(sys.modules["__main__"].Point))
 exec(sys.argv[1])
@@ -41,7 +42,7 @@ def outcome(command, folder, **options):
         ["-u", "package/probe.py", "raise KeyError('lost')"],
         ["package/probe.py", "import numpy; numpy.ones(2) + numpy.ones(3)"],
         ["package/probe.py", "import broken"],
-        ["-c", "import sys; print(sys.argv, sys.path)", "x"],
+        ["-c", "import sys; print(sys.argv, sys.path[:3])", "x"],
     ],
     ids=["script", "module", "folder", "error", "error in a wrapper", "error in an import", "code"],
 )
@@ -168,19 +169,6 @@ def test_numpy_option(graphrt_run, tmp_path, options, expected):
         print(np.uint8(200) + 100, picked, np.int(1))
     """
     assert graphrt_run(source, options=options).stdout == expected
-
-
-@pytest.mark.parametrize(
-    ("source", "is_python_2"),
-    [
-        ("print 'hello'", True), ("try: pass\nexcept IOError, e: pass", True), ("import cPickle", True),
-        ("xrange(3)", True), ("{}.iteritems()", True), ("print((1)", False), ("undefined", False),
-    ],
-)
-def test_python_2_is_called_that(graphrt_run, source, is_python_2):
-    process = graphrt_run(source, check=False)
-    assert process.returncode == 1
-    assert ("This is Python 2 code" in process.stderr) is is_python_2
 
 
 @pytest.mark.parametrize(

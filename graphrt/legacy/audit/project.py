@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from graphrt.legacy import python2
 from graphrt.legacy.audit import sources
 from graphrt.legacy.python.table import MODULES, NAMES
+from graphrt.legacy.python2.runtime.modules import TABLE as PYTHON_2_MODULES
 
 # Only these are imported to look names up. Other installed packages could be the project itself.
 _CHECKED = frozenset({
@@ -36,15 +36,15 @@ class Project:
         self.to_probe: list[sources.Use] = []
         for use in uses:
             root = use.name.partition(".")[0]
-            if use.kind == "python2" or use.kind == "name" and root in python2.MODULES - own:
-                self.findings.append(Finding("Python 2", python2.ADVICE, use.place))
-            elif use.kind == "unreadable":
+            if use.kind == "name" and root in PYTHON_2_MODULES and root not in sys.stdlib_module_names:
+                continue
+            if use.kind == "unreadable":
                 self.findings.append(Finding("Cannot be read", use.name, use.place))
             elif use.kind == "env" and use.name not in registered and ":" not in use.name:
                 self.to_probe.append(use)  # "module:id" would import the module.
             elif use.kind == "name" and not _is_installed(root):
                 if root not in own:
-                    self.findings.append(Finding(root, "Not installed.", use.place))
+                    self.findings.append(Finding(root, "Not installed. Run `graphrt install`.", use.place))
             elif use.kind == "name" and root in _CHECKED:
                 self.to_probe.append(use)
 

@@ -11,14 +11,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from graphrt.legacy import python2
+from graphrt.legacy.python2 import compiling, translation
 
 _SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
 _CAUGHT = {"AttributeError", "BaseException", "Exception", "ImportError", "ModuleNotFoundError"}
 
 
 class Use(NamedTuple):
-    kind: Literal["name", "env", "registered", "python2", "unreadable"]
+    kind: Literal["name", "env", "registered", "unreadable"]
     name: str
     place: str
 
@@ -68,10 +68,12 @@ class _Reader(ast.NodeVisitor):
                 warnings.simplefilter("ignore")
                 tree = ast.parse(source)
         except SyntaxError as error:
-            place = f"{self.place}:{error.lineno}"
-            self.uses.append(Use("python2" if python2.explains(error) else "unreadable", error.msg, place))
-        else:
-            self.visit(tree)
+            try:
+                tree = translation.parse(source if isinstance(source, str) else compiling.decode(source)[0], "")[0]
+            except SyntaxError:
+                self.uses.append(Use("unreadable", error.msg, f"{self.place}:{error.lineno}"))
+                return
+        self.visit(tree)
 
     def _note(self, kind: Literal["name", "env", "registered"], name: str, node: ast.expr | ast.stmt) -> None:
         if kind == "registered" or not self._guarded and name not in self._assigned:

@@ -1,0 +1,64 @@
+"""pickle and cPickle: a file in any mode will do, and Python 2's strings load as text or as an array's data."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import pickle
+from typing import Any
+
+from graphrt.legacy.python2.runtime import strings
+from graphrt.legacy.python2.runtime.files import binary_stream
+
+HIGHEST_PROTOCOL = 2
+_CODEC = "python_2_str"
+
+
+def _decode(data: Any, errors: str = "strict") -> tuple[str, int]:
+    content = bytes(data)
+    try:
+        if content.isascii() or strings.is_text(content):
+            return content.decode("utf-8"), len(content)
+    except UnicodeDecodeError:
+        pass
+    return strings.Latin1(content.decode("latin-1")), len(content)
+
+
+codecs.register(lambda name: codecs.CodecInfo(codecs.utf_8_encode, _decode, name=name) if name == _CODEC else None)
+
+
+class Pickler(pickle.Pickler):
+    def __init__(self, file: Any, protocol: int | None = None) -> None:
+        # The highest that Python 2 can read back.
+        super().__init__(binary_stream(file), HIGHEST_PROTOCOL if protocol is None or protocol < 0 else protocol)
+
+
+class Unpickler(pickle.Unpickler):
+    def __init__(self, file: Any, **keywords: Any) -> None:
+        super().__init__(binary_stream(file), **{"encoding": _CODEC, **keywords})
+
+
+def dump(obj: object, file: Any, protocol: int | None = None) -> None:
+    Pickler(file, protocol).dump(obj)
+
+
+def dumps(obj: object, protocol: int | None = None) -> bytes:
+    dump(obj, buffer := io.BytesIO(), protocol)
+    return strings.Bytes(buffer.getvalue())
+
+
+def load(file: Any, **keywords: Any) -> Any:
+    stream = binary_stream(file)
+    start = stream.tell() if getattr(stream, "seekable", bool)() else None
+    try:
+        return Unpickler(stream, **keywords).load()
+    except (ValueError, TypeError):
+        # The data of an array or a date happened to read as UTF-8 text, which makes it too short.
+        if start is None or keywords:
+            raise
+    stream.seek(start)
+    return Unpickler(stream, encoding="latin-1").load()
+
+
+def loads(data: str | bytes, **keywords: Any) -> Any:
+    return load(io.BytesIO(strings.as_bytes(data)), **keywords)
