@@ -136,7 +136,7 @@ def test_start_up_calls_wait_for_their_module_and_reach_children_if_asked(tmp_pa
 
 
 def test_a_failed_start_does_not_run_the_script(tmp_path):
-    source = "from graphrt.legacy import runner, startup; runner.run(['-c', 'print(1)'], [startup.Startup('absent:f')])"
+    source = "from graphrt.legacy.runner import run, startup; run(['-c', 'print(1)'], [startup.Startup('absent:f')])"
     status, output, errors = outcome([sys.executable, "-c", source], tmp_path)
     assert (status, output) == (1, "")
     assert "No module named 'absent'" in errors
