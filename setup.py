@@ -37,6 +37,12 @@ RELEASES = [
     Release("keras_preprocessing==1.1.2", "7b82029b130ff61cc99b55f3bd27427df4838576838c5b2f65940e4fcec99a7b", "*"),
     Release("gym==0.15.7", "8428a9b212197911e3fecd797aedafcdda40435f197332b093b3f5b145d5c9cb", "gym/*"),
     Release("gym==0.25.2", "c8323f4c6f37363710b519742a0094316deddc9d8fc9e3f6deac08d6da47150c", "gym/*"),
+    # What other releases of the period had and 0.15.7 lacks; see BORROWED in graphrt/legacy/gym/old_names.py.
+    Release(
+        "gym==0.12.1", "f8bee3672759aeec4271169dcbb2afc069b898c7f92882d965c59be8085f2b35",
+        "gym/envs/box2d/bipedal_walker.py gym/envs/toy_text/taxi.py gym/wrappers/dict.py",
+    ),
+    Release("gym==0.23.1", "d0f9b9da34edbdace421c9442fc9205d03b8d15d0fb451053c766cde706d40e0", "gym/wrappers/*"),
     # Only the Python that builds ops, so the same wheel serves every platform.
     Release(
         "tensorflow==1.15.5", "29831dda98d668067de75403b2fca0d06a2f026ef6f217fa2ca873c20b4ee4d3",
@@ -52,7 +58,11 @@ ALWAYS_KEPT = "LICENSE* *.egg-info/PKG-INFO *.dist-info/METADATA *.dist-info/LIC
 # TensorFlow's wheel has the text of its licence, Apache 2.0, only here.
 APACHE = "tensorflow_core/include/external/absl_py/absl/LICENSE"
 # Archives that lack the text of their licence, and another that has it.
-SAME_LICENCE = {"gym-0.15.7": "gym-0.25.2/LICENSE.md", "tensorflow_estimator-1.15.1": "tensorflow-1.15.5/LICENSE"}
+SAME_LICENCE = {
+    "gym-0.12.1": "gym-0.23.1/LICENSE.md",
+    "gym-0.15.7": "gym-0.23.1/LICENSE.md",
+    "tensorflow_estimator-1.15.1": "tensorflow-1.15.5/LICENSE",
+}
 
 
 def download(release: Release, folder: Path) -> Path:
@@ -105,7 +115,8 @@ for release in RELEASES:
     if not release.folder.exists():
         vendor(release)
 for folder, licence in SAME_LICENCE.items():
-    shutil.copy(VENDOR / licence, VENDOR / folder)
+    if not any((VENDOR / folder).glob("LICENSE*")):
+        shutil.copy(VENDOR / licence, VENDOR / folder)
 
 setup(
     packages=find_packages(include=["graphrt", "graphrt.*"]),

@@ -1,88 +1,70 @@
-"""The conventions of older gym releases, on the installed gym 0.26. Nothing loads until gym is imported."""
+"""Old gym: the real release, or the project's own, with what it lacks here. Nothing loads until gym is imported."""
 
 from __future__ import annotations
 
-import contextlib
+import functools
 import importlib
 import os
-from collections.abc import Iterator
-from typing import Any
+from types import ModuleType
 
-from graphrt._patching import hooks, names
+from graphrt import _vendor
+from graphrt._patching import hooks, lazy, names
 from graphrt.errors import GraphrtError
-from graphrt.legacy.gym import convention, old_names
-
-# Each of these modules has a restore(). The order matters.
-_BEFORE_0_26 = ("api.seeding", "api.core", "api.registry", "api.wrappers", "api.vector")
-_PARTS = {"0.15": (*_BEFORE_0_26, "api.spaces", "api.utilities"), "0.25": _BEFORE_0_26, "0.26": ()}
-_ENV_FAMILIES = ("classic_control", "toy_text", "box2d")
+from graphrt.legacy.gym import old_names, releases
+from graphrt.legacy.gym.drawing import stand_in
 
 
-def install(version: str) -> None:
-    convention.version = version
-    # gym now draws with SDL, which would turn SIGTERM into an event that nobody reads, so that `kill` does nothing.
+def install(convention: str) -> None:
+    if convention in releases.OURS:
+        hooks.choose_spec(_vendor.chooser(*releases.OURS[convention]), "gym")
+    # SDL would turn SIGTERM into an event that nobody reads, so that `kill` does nothing.
     os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
     # The notice tells people to port their code, which is what they came here to avoid.
     hooks.after_import("gym_notices.notices", lambda module: module.notices.clear())
     hooks.after_import("ale_py.roms", _name_the_roms)
-    names.record(old_names.rows(version))
-    names.restore(row for row in old_names.rows(version) if not row.old.startswith("gym."))
-    hooks.after_import("gym", _on_import)
+    hooks.provide_if_missing("mujoco_py", lambda: _load("mujoco_py"))
+    names.restore(old_names.PACKAGES)
+    stand_in.install()
+    if convention == "0.15":
+        names.record(old_names.OTHER_RELEASES)
+    hooks.after_import("gym", functools.partial(_complete, convention))
 
 
-def _on_import(gym: Any) -> None:
-    found = str(getattr(gym, "__version__", ""))
-    if found.startswith("0.26."):
-        _restore(gym)
-    elif found and convention.of_release(found) != convention.version:
+def _complete(convention: str, gym: ModuleType) -> None:
+    if not hasattr(gym, "Env"):  # The user's own module of that name.
+        return
+    _check(convention, gym)
+    release = releases.number(gym)
+    parts = ["ids", "video" if release < (0, 22) else "pygame_envs"]
+    if release == (0, 15):
+        names.restore(old_names.OTHER_RELEASES)
+        parts += ["habits", "spaces", "underscore"]
+    for part in parts:
+        _load(part).restore(gym)
+
+
+def _check(convention: str, gym: ModuleType) -> None:
+    spoken = releases.convention_of(releases.number(gym))
+    if spoken == convention:
+        return
+    found = f"{gym.__file__} is gym {releases.version(gym)}"
+    if not _vendor.is_installed_beside_us(str(gym.__file__)):
+        if convention != "0.15":  # With no --gym, the project's own copy decides.
+            raise GraphrtError(f"--gym {convention} was asked for, but the project's own {found}. Leave --gym out.")
+    elif convention == "0.26":
+        raise GraphrtError(f"--gym 0.26 uses the installed gym, but {found}. Run: pip install gym==0.26.2")
+    else:
         raise GraphrtError(
-            f"graphrt builds the API of gym {convention.version} on gym 0.26, but {gym.__file__} is gym {found}. "
-            f"Run `pip install gym==0.26.2`, or use that gym as it is with --gym {convention.of_release(found)}."
+            f"gym was imported before the legacy layer was on, and {found}. Call graphrt.enable_legacy() before "
+            "importing gym (in a notebook, restart the kernel first)."
         )
-    # Otherwise the project has brought its own gym, which is right as it is.
 
 
-def _restore(gym: Any) -> None:
-    version = convention.version
-    for part in (*_PARTS[version], "envs.adapter", "envs.ids"):
-        importlib.import_module(f"{__name__}.{part}").restore()
-    gym.wrappers.LazyFrames.__array__ = _frames_as_array
-    gym.__version__ = gym.version.VERSION = convention.RELEASES.get(version, gym.__version__)
-    names.restore(row for row in old_names.rows(version) if row.old.startswith("gym."))
-    hooks.around_import("gym.envs.box2d", lambda: _naming_our_extra(gym))
-    _restore_on_import("gym.envs.mujoco.mujoco_env", "envs.mujoco")
-    if version != "0.26":
-        _restore_on_import("gym.utils.play", "api.play")
-    if convention.is_classic():
-        for family in _ENV_FAMILIES:
-            _restore_on_import(f"gym.envs.{family}", f"envs.{family}")
+def _load(part: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{part}")
 
 
-@contextlib.contextmanager
-def _naming_our_extra(gym: Any) -> Iterator[None]:
-    """gym advises its own extra, which needs a compiler and SWIG."""
-    try:
-        yield
-    except gym.error.DependencyNotInstalled:
-        raise gym.error.DependencyNotInstalled("This env needs Box2D. Run: pip install 'graphrt[box2d]'") from None
-
-
-def _frames_as_array(frames: Any, dtype: Any = None, copy: Any = None) -> Any:
-    """NumPy 2 passes `copy`, and warns at each step if that is refused."""
-    return frames[:].astype(dtype or frames.dtype, copy=False)
-
-
-def _restore_on_import(name: str, part: str) -> None:
-    hooks.after_import(name, lambda module: importlib.import_module(f"{__name__}.{part}").restore(module))
-
-
-def _name_the_roms(roms: Any) -> None:
+def _name_the_roms(roms: ModuleType) -> None:
     """`from ale_py.roms import SpaceInvaders`, as in ale-py 0.7 and 0.8."""
-
-    def __getattr__(name: str) -> Any:
-        for game in roms.get_all_rom_ids():
-            if game.title().replace("_", "") == name:
-                return roms.get_rom_path(game)
-        raise AttributeError(f"module 'ale_py.roms' has no attribute {name!r}")
-
-    vars(roms).setdefault("__getattr__", __getattr__)
+    games = {game.title().replace("_", ""): game for game in roms.get_all_rom_ids()}
+    lazy.add(roms, {name: functools.partial(roms.get_rom_path, game) for name, game in games.items()})

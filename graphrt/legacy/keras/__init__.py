@@ -13,8 +13,9 @@ _KERAS_3 = "It belongs to Keras 3, and `keras` is 2.2.4 here. Run that code in a
 
 
 def install() -> None:
-    for release in _vendor.KERAS:
-        _vendor.prefer(release)
+    hooks.choose_spec(_vendor.chooser("keras-2.2.4", "backend/tensorflow_backend.py"), "keras")
+    for package, version in (("keras_applications", "1.0.8"), ("keras_preprocessing", "1.1.2")):
+        hooks.choose_spec(_vendor.chooser(f"{package}-{version}", "__init__.py"), package)
     # TensorFlow brings Keras 3 along if it was imported before the layer was on.
     if "keras.src" in sys.modules:
         for name in [name for name in sys.modules if name.partition(".")[0] == "keras"]:

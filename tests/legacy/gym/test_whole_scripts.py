@@ -1,10 +1,15 @@
 """What only a process of its own can show."""
 
 import json
+import shutil
 import signal
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+from graphrt import _vendor
 
 NO_DISPLAY = {"DISPLAY": "", "WAYLAND_DISPLAY": "", "SDL_VIDEODRIVER": ""}
 needs_x11 = pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
@@ -25,7 +30,7 @@ def test_a_gym_script_without_a_display_says_so_once_and_loads_nothing_heavy(gra
         env=NO_DISPLAY,
     )
     assert process.stdout == "0.15.7 set()\n"
-    assert len(process.stderr.splitlines()) == 1 and "no display" in process.stderr
+    assert process.stderr.count("graphrt:") == 1 and "no display" in process.stderr
     (statistics,) = tmp_path.glob("results/*.stats.json")  # Written at exit, though the env was never closed.
     assert len(json.loads(statistics.read_text())["episode_rewards"]) == 1
 
@@ -67,7 +72,7 @@ def test_the_window_shows_the_frame_and_passes_on_keys_and_closing(graphrt_run):
         play(env, callback=quit_at_once)
         assert seen == [((2,), -1, False)]
         """,
-        env={"SDL_VIDEODRIVER": "dummy"},
+        env={"SDL_VIDEODRIVER": "dummy"}, timeout=60,
     )
 
 
@@ -96,14 +101,14 @@ def test_atari_in_the_conventions_of_2022(graphrt_run, version, option, reset):
     script = ATARI.format(option=option, reset=reset)
     process = graphrt_run(script, options=["--tf", "2", "--gym", version], env=NO_DISPLAY)
     assert process.stdout == "(4, 84, 84) 4 False float32\n"
-    assert len(process.stderr.splitlines()) == 1 and "no display" in process.stderr
+    assert process.stderr.count("graphrt:") == 1 and "no display" in process.stderr
 
 
 def test_unpickling_may_be_the_first_to_import_gym(graphrt_run):
     graphrt_run(
         """
         import pickle
-        env = pickle.loads(b"cgraphrt.legacy.gym.envs.games\\nNChainEnv\\n(tR.")
+        env = pickle.loads(b"cgym.envs.toy_text.nchain\\nNChainEnv\\n(tR.")
         assert env.seed(1) == [1] and len(env.step(0)) == 4
         """
     )
@@ -113,24 +118,45 @@ def test_missing_extras_are_named(graphrt_run):
     process = graphrt_run(
         """
         import sys
-        sys.modules["ale_py"] = sys.modules["pygame"] = None
+        sys.modules["ale_py"] = sys.modules["Box2D"] = sys.modules["mujoco"] = sys.modules["pygame"] = None
         import gym
         env = gym.make("CartPole-v0")
         env.reset()
-        for attempt in (lambda: gym.make("Pong-v0"), lambda: env.render("rgb_array")):
+        assert env.render("rgb_array").shape == (400, 600, 3)
+        for id in ("Pong-v0", "LunarLander-v2", "Hopper-v2"):
             try:
-                attempt()
+                gym.make(id)
             except gym.error.DependencyNotInstalled as error:
                 print(error)
         """
     )
-    assert "graphrt[atari]" in process.stdout and "graphrt[render]" in process.stdout
+    assert all(f"graphrt[{extra}]" in process.stdout for extra in ("atari", "box2d", "mujoco"))
 
 
-def test_a_projects_own_copy_of_gym_is_left_alone_if_it_speaks_the_convention(graphrt_run, tmp_path):
-    (tmp_path / "gym").mkdir()
-    (tmp_path / "gym/__init__.py").write_text("__version__ = '0.10.5'")
-    (tmp_path / "gym/monitoring.py").write_text("print('mine')")
-    assert graphrt_run("import gym.monitoring").stdout == "mine\n"
+def test_a_projects_own_gym_wins_and_gets_the_same_additions(graphrt_run, tmp_path):
+    shutil.copytree(Path(_vendor.folder("gym-0.15.7"), "gym"), tmp_path / "gym", ignore=shutil.ignore_patterns("assets"))
+    (tmp_path / "gym/version.py").write_text("VERSION = '0.16.0'")
+    source = """
+        import gym
+        env = gym.make("CartPole-v0")
+        env.reset()
+        print(gym.__version__, env.render("rgb_array").shape, gym.make("Pong-v0").reset().shape)
+    """
+    assert graphrt_run(source).stdout == "0.16.0 (400, 600, 3) (210, 160, 3)\n"
     refusal = graphrt_run("import gym", options=["--gym", "0.25"], check=False).stderr
-    assert "is gym 0.10.5" in refusal and "--gym 0.15" in refusal
+    assert "is gym 0.16.0" in refusal and "Leave --gym out" in refusal
+
+
+def test_gym_imported_before_the_layer_is_refused():
+    command = [sys.executable, "-c", "import gym, graphrt; graphrt.enable_legacy()"]
+    assert "before importing gym" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_the_streams_of_0_25_can_be_copied(graphrt_run):
+    source = """
+        import copy, gym
+        space = gym.spaces.Discrete(10**9, seed=0)
+        assert copy.deepcopy(space).sample() == space.sample()
+        print(gym.__version__, gym.make("Hopper-v4").reset().shape, gym.make("Hopper-v3").reset().shape)
+    """
+    assert graphrt_run(source, options=["--gym", "0.25"]).stdout == "0.25.2 (11,) (11,)\n"

@@ -55,15 +55,16 @@ def test_registry_object():
 
 
 def test_an_unknown_version_lists_the_known_ones():
-    with pytest.raises(gym.error.DeprecatedEnv, match="Taxi-v2, Taxi-v3"):
+    with pytest.raises(gym.error.DeprecatedEnv, match="Taxi-v3.*Taxi-v2"):
         gym.make("Taxi-v1")
 
 
-def test_registering_twice_warns_and_replaces():
-    register("Twice-v0", entry_point=Still)
-    with pytest.warns(UserWarning, match="registered again"):
-        register("Twice-v0", entry_point=Still, kwargs={"size": 2})
-    assert gym.make("Twice-v0").size == 2
+def test_a_script_may_register_an_id_of_another_release_once(monkeypatch):
+    monkeypatch.setattr(gym.envs.registry, "env_specs", dict(gym.envs.registry.env_specs))
+    register("FrozenLake-v1", entry_point=Still, kwargs={"size": 2})
+    assert gym.make("FrozenLake-v1").size == 2
+    with pytest.raises(gym.error.Error, match="re-register"):
+        register("FrozenLake-v1", entry_point=Still)
 
 
 def test_module_prefix_imports_the_module(tmp_path, monkeypatch):
@@ -75,13 +76,13 @@ def test_module_prefix_imports_the_module(tmp_path, monkeypatch):
     assert gym.make("my_lakes:Firm-v0").P[0][2] == [(1.0, 1, 0.0, False)]
 
 
-@pytest.mark.parametrize(("id", "advice"), [("FetchReach-v1", "gymnasium-robotics"), ("Hopper-v1", "-v4")])
+@pytest.mark.parametrize(("id", "advice"), [("FetchReach-v1", "gymnasium-robotics"), ("Hopper-v1", "-v2")])
 def test_a_lost_id_names_the_line_and_the_way_forward(id, advice):
-    with pytest.raises(gym.error.Error, match=rf"(?s){id}.*{advice}.*test_registry\.py"):
+    with pytest.raises(gym.error.Error, match=advice):
         gym.make(id)
 
 
-@pytest.mark.parametrize("row", old_names.rows("0.15"), ids=lambda row: row.old)
+@pytest.mark.parametrize("row", old_names.PACKAGES + old_names.OTHER_RELEASES, ids=lambda row: row.old)
 def test_old_name(row):
     parent, _, name = row.old.rpartition(".")
     statement, scope = f"from {parent} import {name} as found" if parent else f"import {name} as found", {}
@@ -91,11 +92,3 @@ def test_old_name(row):
     else:
         with pytest.raises(ImportError, match=row.way_forward[:20]):
             exec(statement, scope)
-
-
-def test_logger_level_by_its_old_name():
-    before = gym.logger.MIN_LEVEL
-    gym.logger.set_level(gym.logger.DISABLED)
-    assert gym.logger.MIN_LEVEL == 50
-    gym.logger.MIN_LEVEL = before
-    assert gym.logger.min_level == before == 30

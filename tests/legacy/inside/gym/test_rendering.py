@@ -57,16 +57,33 @@ def test_a_stippled_line_has_gaps(viewer):
 
 def test_an_image_stays_upright(viewer, tmp_path):
     PIL.Image.fromarray(np.array([[RED, BLACK], [BLACK, BLACK]], np.uint8)).save(tmp_path / "corner.png")
-    viewer.add_geom(rendering.Image(tmp_path / "corner.png", 4, 4))
+    image = rendering.Image(tmp_path / "corner.png", 4, 4)
+    image.set_color(1, 1, 1)
+    viewer.add_geom(image)
     frame = viewer.render(return_rgb_array=True)
-    assert (at(frame, -1, 1), at(frame, -1, -1), at(frame, 3, 0)) == (RED, BLACK, WHITE)
+    assert (at(frame, -1.5, 1.5), at(frame, -1.5, -1.5), at(frame, 3, 0)) == (RED, BLACK, WHITE)
 
 
-def test_raw_opengl_is_refused_by_name(viewer):
-    class Label(rendering.Geom):
+def test_a_shape_of_the_users_own_may_call_opengl(viewer):
+    from pyglet import gl
+
+    class Wedge(rendering.Geom):
         def render1(self):
-            pass
+            gl.glColor3f(1, 0, 0)
+            gl.glBegin(gl.GL_TRIANGLE_FAN)
+            for x, y in [(0, 0), (4, 0), (0, 4)]:
+                gl.glVertex2f(x, y)
+            gl.glEnd()
 
-    viewer.add_geom(Label())
-    with pytest.raises(AttributeError, match="Label with OpenGL"):
-        viewer.render(return_rgb_array=True)
+    viewer.add_geom(Wedge())
+    frame = viewer.render(return_rgb_array=True)
+    assert (at(frame, 1, 1), at(frame, 3, 3)) == (RED, WHITE)
+
+
+def test_the_rest_of_pyglet_is_refused_by_name():
+    import pyglet
+
+    with pytest.raises(AttributeError, match=r"pyglet\.gl\.glLightfv.*pyglet<2"):
+        _ = pyglet.gl.glLightfv
+    with pytest.raises(ImportError, match=r"pyglet\.app"):
+        from pyglet import app  # noqa: F401

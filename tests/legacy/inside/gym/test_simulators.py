@@ -4,6 +4,8 @@ import gym
 import numpy as np
 import pytest
 
+from graphrt.legacy.gym.drawing import screen
+
 
 @pytest.fixture(scope="module")
 def breakout():
@@ -55,11 +57,24 @@ def test_box2d_variants_are_subclasses_that_pickle():
     assert pickle.loads(pickle.dumps(LunarLanderContinuous())).action_space.shape == (2,)
 
 
-@pytest.mark.parametrize(("id", "size"), [("Hopper-v2", 11), ("Ant-v3", 111)])
-def test_an_old_mujoco_id_runs_on_v4_and_says_so(id, size, capsys):
+@pytest.mark.parametrize(("id", "size"), [
+    ("Ant-v3", 111), ("HalfCheetah-v2", 17), ("Hopper-v2", 11), ("Humanoid-v2", 376), ("InvertedDoublePendulum-v2", 11),
+    ("Pusher-v2", 23), ("Reacher-v2", 11), ("Striker-v2", 23), ("Swimmer-v2", 8), ("Thrower-v2", 23), ("Walker2d-v3", 17),
+])
+def test_a_mujoco_py_robot_runs_on_mujoco_and_says_so(id, size, capsys):
+    screen.say_once.cache_clear()
     env = gym.make(id)
-    assert env.seed(1) == [1] and env.reset().shape == env.step(env.action_space.sample())[0].shape == (size,)
-    assert env.spec.id == id and "-v4 runs in its place" in capsys.readouterr().err
+    assert env.seed(1) == [1] and env.reset().shape == (size,)
+    start, action = env.sim.get_state(), env.action_space.sample()
+    first = env.step(action)[0]
+    env.sim.set_state(start)
+    assert np.allclose(env.step(action)[0], first, atol=1e-5) and not np.array_equal(env.data.qpos, start.qpos)
+    assert "runs in its place" in capsys.readouterr().err
+
+
+def test_grey_frames_may_keep_a_channel(breakout):
+    env = gym.wrappers.AtariPreprocessing(breakout, grayscale_newaxis=True)
+    assert env.reset().shape == env.step(0)[0].shape == env.observation_space.shape == (84, 84, 1)
 
 
 def test_car_racing_v0_needs_no_display():

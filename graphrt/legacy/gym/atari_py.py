@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from collections.abc import Callable
 
 import gym
 import numpy as np
 
-try:
-    import ale_py
-    import ale_py.roms
-except ImportError as error:
-    class _Missing(gym.error.DependencyNotInstalled, ImportError):
-        pass
+from graphrt.legacy.gym import extras
 
-    raise _Missing("The Atari games need ale-py. Run: pip install 'graphrt[atari]'") from error
+extras.require("ale_py", "atari")
+
+import ale_py  # noqa: E402
+import ale_py.roms  # noqa: E402
 
 
 def list_games() -> list[str]:
@@ -28,15 +26,15 @@ def get_game_path(game_name: str) -> str:
     return str(ale_py.roms.get_rom_path(game_name))
 
 
-def _filled(buffer: Any, content: Any) -> Any:
+def _filled(buffer: np.ndarray | None, content: np.ndarray) -> np.ndarray:
     if buffer is None:
         return content
     buffer[...] = content.reshape(buffer.shape)
     return buffer
 
 
-def _taking_bytes(name: str) -> Any:
-    def method(self: Any, *args: Any) -> Any:
+def _taking_bytes(name: str) -> Callable[..., object]:
+    def method(self: object, *args: object) -> object:
         arguments = (os.fsdecode(one) if isinstance(one, bytes) else one for one in args)
         return getattr(ale_py.ALEInterface, name)(self, *arguments)
 
@@ -54,43 +52,48 @@ class ALEInterface(ale_py.ALEInterface):
     setBool, setFloat, setInt, setString = map(_taking_bytes, ("setBool", "setFloat", "setInt", "setString"))
     loadROM, saveScreenPNG = map(_taking_bytes, ("loadROM", "saveScreenPNG"))
 
-    def act(self, action: Any, paddle_strength: float = 1.0) -> int:
+    def act(self, action: int, paddle_strength: float = 1.0) -> int:
         return int(super().act(int(getattr(action, "value", action)), paddle_strength))
 
-    def getLegalActionSet(self) -> Any:
+    def getLegalActionSet(self) -> np.ndarray:
         return np.array([action.value for action in super().getLegalActionSet()], dtype=np.intc)
 
-    def getMinimalActionSet(self) -> Any:
+    def getMinimalActionSet(self) -> np.ndarray:
         return np.array([action.value for action in super().getMinimalActionSet()], dtype=np.intc)
 
     def getScreenDims(self) -> tuple[int, int]:
         height, width = super().getScreenDims()
         return width, height
 
-    def getScreen(self, screen_data: Any = None) -> Any:
+    def getScreen(self, screen_data: np.ndarray | None = None) -> np.ndarray:
         return _filled(screen_data, super().getScreen().ravel())
 
-    def getScreenRGB(self, screen_data: Any = None) -> Any:
+    def getScreenRGB(self, screen_data: np.ndarray | None = None) -> np.ndarray:
         return _filled(screen_data, super().getScreenRGB())
 
     getScreenRGB2 = getScreenRGB
 
-    def getScreenGrayscale(self, screen_data: Any = None) -> Any:
+    def getScreenGrayscale(self, screen_data: np.ndarray | None = None) -> np.ndarray:
         return _filled(screen_data, super().getScreenGrayscale()[:, :, np.newaxis])
 
-    def getRAM(self, ram: Any = None) -> Any:
+    def getRAM(self, ram: np.ndarray | None = None) -> np.ndarray:
         return _filled(ram, super().getRAM())
 
-    def encodeState(self, state: Any) -> Any:
+    def cloneSystemState(self) -> ale_py.ALEState:
+        return self.cloneState(include_rng=True)
+
+    restoreSystemState = ale_py.ALEInterface.restoreState
+
+    def encodeState(self, state: ale_py.ALEState) -> np.ndarray:
         return np.frombuffer(state.serialize(), dtype=np.uint8).copy()
 
-    def decodeState(self, serialized: Any) -> Any:
+    def decodeState(self, serialized: np.ndarray) -> ale_py.ALEState:
         return ale_py.ALEState(np.asarray(serialized, dtype=np.uint8).tobytes())
 
-    def deleteState(self, state: Any) -> None:
+    def deleteState(self, state: ale_py.ALEState) -> None:
         """Python frees the state now."""
 
     @staticmethod
-    def setLoggerMode(mode: Any) -> None:
+    def setLoggerMode(mode: str | int) -> None:
         level = {"info": 0, "warning": 1, "error": 2}.get(mode, mode)
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode(level))

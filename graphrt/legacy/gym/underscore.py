@@ -4,36 +4,73 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from inspect import signature
-from types import CodeType
-from typing import Any
+from types import CodeType, ModuleType
+
+import gym
+
+from graphrt._patching.patches import patch
+from graphrt.legacy.gym import habits
 
 _CENTRAL = ("step", "reset", "observation", "reward", "action")
 _OTHER = ("seed", "render", "close", "reverse_action")
+_WHY = "Up to gym 0.9.5, the methods had an underscore."
 
 
-def is_library_class(cls: type) -> bool:
+def restore(gym: ModuleType) -> None:
+    patch(gym.Env, "__init_subclass__", classmethod(_on_new_class), why=_WHY)
+    for cls in dict.fromkeys(_descendants(gym.Env)):
+        _offer(cls)
+    for name in ("close", "render"):
+        patch(gym.Env, f"_{name}", lambda env, *args, **kwargs: None, why=_WHY)
+
+
+def _descendants(cls: type) -> list[type]:
+    return [one for child in cls.__subclasses__() for one in (child, *_descendants(child))]
+
+
+def _on_new_class(cls: type, **kwargs: object) -> None:
+    super(gym.Env, cls).__init_subclass__(**kwargs)
+    if not _is_library_class(cls):
+        _connect(cls)
+        return
+    if "render" in vars(cls) and not issubclass(cls, gym.Wrapper):
+        patch(cls, "render", wrap=habits.closing_on_request)
+    _offer(cls)
+
+
+def _is_library_class(cls: type) -> bool:
     return cls.__module__.startswith(("gym.", "graphrt.legacy.gym."))
 
 
-def connect(cls: type) -> None:
+def _connect(cls: type) -> None:
     """Make the public methods of a user's class call its underscore methods, where that is what they are for."""
     hooks = {name for name in _CENTRAL + _OTHER if _is_hook(cls, name)}
     # Beside a public step and reset, a _render or a _seed is a private method that gym never called.
     if not hooks.intersection(_CENTRAL) and any(_overrides(cls, name) for name in _CENTRAL):
         return
-    for name in hooks - {"render", "close"}:
-        setattr(cls, name, _calling(f"_{name}"))
+    methods = {name: _calling(f"_{name}") for name in hooks - {"render", "close"}}
     if "render" in hooks:
-        cls.render = _render  # type: ignore[attr-defined]
+        methods["render"] = _render
     if hooks & {"render", "close"} and not _overrides(cls, "close"):
-        cls.close = _close  # type: ignore[attr-defined]
+        methods["close"] = _close
+    for name, method in methods.items():
+        patch(cls, name, method, why=_WHY)
+    if methods:
+        _keep_gym_out(cls)
 
 
-def offer(cls: Any) -> None:
+def _offer(cls: type) -> None:
     """Give one of gym's classes the underscore methods that an old subclass reaches through super()."""
     for name in _CENTRAL + _OTHER:
         if name in vars(cls) and f"_{name}" not in vars(cls):
-            setattr(cls, f"_{name}", _calling_own(cls, name))
+            patch(cls, f"_{name}", _calling_own(cls, name), why=_WHY)
+    _keep_gym_out(cls)
+
+
+def _keep_gym_out(cls: type) -> None:
+    """gym.make has a rougher way of its own, for any env with a _step and a _reset."""
+    if not hasattr(cls, "_gym_disable_underscore_compat"):
+        patch(cls, "_gym_disable_underscore_compat", True, why=_WHY)
 
 
 def _owner(cls: type, name: str) -> type | None:
@@ -42,10 +79,10 @@ def _owner(cls: type, name: str) -> type | None:
 
 def _overrides(cls: type, name: str) -> bool:
     owner = _owner(cls, name)
-    return owner is not None and not is_library_class(owner) and not _is_ours(vars(owner)[name])
+    return owner is not None and not _is_library_class(owner) and not _is_ours(vars(owner)[name])
 
 
-def _is_ours(method: Any) -> bool:
+def _is_ours(method: Callable[..., object]) -> bool:
     return getattr(method, "__module__", None) == __name__
 
 
@@ -61,7 +98,7 @@ def _is_hook(cls: type, name: str) -> bool:
     return inherited.__name__ == "Env" or not _is_helper(cls, private)
 
 
-def _takes_close(method: Any) -> bool:
+def _takes_close(method: Callable[..., object]) -> bool:
     return any(one.name == "close" or one.kind is one.VAR_KEYWORD for one in signature(method).parameters.values())
 
 
@@ -76,25 +113,25 @@ def _mentions(code: CodeType, name: str) -> bool:
     return name in code.co_names or any(_mentions(inner, name) for inner in nested)
 
 
-def _calling(private: str) -> Callable[..., Any]:
-    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+def _calling(private: str) -> Callable[..., object]:
+    def method(self: gym.Env, *args: object, **kwargs: object) -> object:
         return getattr(self, private)(*args, **kwargs)
 
     return method
 
 
-def _calling_own(cls: Any, name: str) -> Callable[..., Any]:
-    def method(self: Any, *args: Any, **kwargs: Any) -> Any:
+def _calling_own(cls: type, name: str) -> Callable[..., object]:
+    def method(self: gym.Env, *args: object, **kwargs: object) -> object:
         return getattr(cls, name)(self, *args, **kwargs)
 
     return method
 
 
-def _render(self: Any, mode: str = "human", close: bool = False) -> Any:
+def _render(self: gym.Env, mode: str = "human", close: bool = False) -> object:
     return self._render(mode=mode, close=close)
 
 
-def _close(self: Any) -> Any:
+def _close(self: gym.Env) -> object:
     if type(self).render is _render and self.unwrapped is self:
         self._render(mode="human", close=True)
     return self._close()
