@@ -59,9 +59,17 @@ def _members(path, is_wanted, seen):
 
 
 def _working(name, templates, kinds, most):
-    found = {}
+    found, trial = {}, building.Builder(building.BATCH)
+    inputs = {kind: trial.start(kind) for kind in kinds}
+    graph = tf.get_default_graph()
     for template in templates:
         for kind in kinds:
+            try:  # Most fail, which is quicker to learn in one graph.
+                if kind != "TRAINING":
+                    with graph.as_default():
+                        trial.apply(template.format(name), inputs[kind])
+            except Exception:
+                continue
             cases = ["%s %s %s" % (kind, batch, template.format(name)) for batch in (None, building.BATCH)]
             try:
                 found.update({case: building.count_piece(case) for case in cases})
@@ -78,10 +86,10 @@ def discover():
     found, seen = {}, {}
     for path in _FUNCTIONS:
         for name in _members(path, inspect.isfunction, seen):
-            found.update(_working(name, _CALLS, _KINDS, 3))
+            found.update(_working(name, _CALLS, _KINDS, 2))
     for table, kinds in ((_TEMPLATES, _KINDS), (_OPTIMIZERS, ["TRAINING"])):
         for path, templates in table.items():
             for name in _members(path, inspect.isclass, seen):
                 if path != "tf.train" or name.endswith("Optimizer"):
-                    found.update(_working(name, templates, kinds[:1] if "distri" in path else kinds, 8))
+                    found.update(_working(name, templates, kinds[:1] if "distri" in path else kinds, 6))
     return found
