@@ -53,9 +53,14 @@ def _make_tensor_the_exact_type(v1: ModuleType) -> None:
         def __subclasscheck__(cls, other: type) -> bool:
             return issubclass(other, tensor_lib.Tensor)
 
-    tensor = AnyTensor("Tensor", (symbolic,), {"__module__": ops.__name__})
+    tensor = AnyTensor("Tensor", (symbolic,), {"__module__": ops.__name__, "_rank": _rank})
     for owner, name in ((v1, "Tensor"), (ops, "Tensor"), (ops, "SymbolicTensor")):
         patch(owner, name, tensor, why="`type(x) is tf.Tensor` held for a graph's tensors, and isinstance for all.")
+
+
+def _rank(tensor: tensor_lib.Tensor) -> int | None:
+    """Today's gives -1 for an unknown rank."""
+    return tensor.shape.rank
 
 
 def _accept_whole_floats(construct: Function) -> Function:

@@ -132,7 +132,7 @@ def _stand_ins() -> dict[str, dict[str, object]]:
 
     return {
         "compat.compat": {"forward_compatible": _forward_compatible},
-        "framework.common_shapes": {"rank": lambda value: value._rank() if isinstance(value, tensor.Tensor) else None},
+        "framework.common_shapes": {"rank": lambda value: value.shape.rank if isinstance(value, tensor.Tensor) else None},
         "framework.ops": {
             "Tensor": tensor.Tensor, "RegisterGradient": _register_gradient, "NotDifferentiable": gradients.setdefault,
             "NoGradient": gradients.setdefault, "RegisterStatistics": _no_decorator, "RegisterShape": _no_decorator,
