@@ -6,11 +6,13 @@ from collections.abc import Callable
 
 from graphrt._patching import hooks, names
 from graphrt._patching.patches import patch
+from graphrt.legacy.contrib import gone
 from graphrt.legacy.tf1 import lost_modules
 
 
 def install() -> None:
     lost_modules.provide()
+    names.record(gone.WHOLE_PARTS)
     hooks.provide("tensorflow.contrib", lambda: names.load(f"{__name__}.modules:root")())
     hooks.after_import("tf_slim", lambda _: names.load(f"{__name__}.slim_repairs:repair")())
     patch("tensorflow.python.framework.importer", "_import_graph_def_internal", wrap=_with_contrib_ops)

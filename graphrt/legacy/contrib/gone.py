@@ -7,6 +7,7 @@ from types import ModuleType
 
 from graphrt._patching import hooks, lazy
 from graphrt._patching.missing import unsupported
+from graphrt._patching.names import Unsupported
 
 _STAY = "It has no successor that runs on today's TensorFlow; this part needs TensorFlow 1.15 on Python 3.7."
 _TFIO = "Use TensorFlow I/O (pip install tensorflow-io)."
@@ -24,6 +25,16 @@ _WAYS_FORWARD = {
     "threadpool": "Set tf.data.Options().experimental_threading.private_threadpool_size.",
     "tpu": "Port the model to tf.distribute.TPUStrategy.",
 }
+
+# For `graphrt doctor`: they import, but can compute nothing.
+WHOLE_PARTS = [
+    Unsupported(f"tensorflow.contrib.{part}", _WAYS_FORWARD.get(part, _STAY))
+    for part in (
+        "bigtable", "boosted_trees", "cloud", "ffmpeg", "fused_conv", "hadoop", "ignite", "kafka", "kinesis", "libsvm",
+        "memory_stats", "nearest_neighbor", "periodic_resample", "reduce_slice_ops", "rpc", "stat_summarizer",
+        "tensor_forest",
+    )
+]
 
 _NAMES = {
     "tensorflow.python.data.experimental.ops.iterator_ops": "CheckpointInputPipelineHook",

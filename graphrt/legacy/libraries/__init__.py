@@ -5,11 +5,13 @@ The replacements call the modern functions by their own names: seen from here, n
 
 from __future__ import annotations
 
+import functools
 import warnings
+from types import ModuleType
 
-from graphrt._patching import hooks, names, overlay
+from graphrt._patching import hooks, lazy, names, overlay
 from graphrt.legacy import saved
-from graphrt.legacy.libraries import table
+from graphrt.legacy.libraries import arguments, private_modules, table
 
 
 def install() -> None:
@@ -19,7 +21,19 @@ def install() -> None:
     overlay.restore_members(table.MEMBERS)
     overlay.restore_modules(table.MODULES)
     hooks.after_import("google.protobuf.reflection", lambda _: names.load(f"{__name__}.protos:restore")())
+    hooks.after_import("h5py", lambda _: names.load(f"{__name__}.hdf5:restore")())
+    hooks.after_import("matplotlib", lambda module: names.load(f"{__name__}.settings:restore")(module))
+    hooks.after_import("scipy", _show_numpy)
+    arguments.restore()
+    private_modules.provide()
     saved.install()
+
+
+def _show_numpy(scipy: ModuleType) -> None:
+    """Until 1.11, scipy held all of NumPy's names too."""
+    import numpy as np
+
+    lazy.add(scipy, {name: functools.partial(getattr, np, name) for name in set(np.__all__) - set(dir(scipy))})
 
 
 def _without_warnings() -> warnings.catch_warnings:

@@ -1,16 +1,16 @@
-"""Single changes in SciPy, PyYAML, Pillow and h5py."""
+"""Single changes in SciPy, scikit-learn, scikit-image, PyYAML and Pillow."""
 
 from __future__ import annotations
 
 from typing import Any
+
+import numpy as np
 
 
 def mode(a: Any, axis: int | None = 0, nan_policy: str = "propagate", keepdims: bool = True) -> Any:
     import scipy.stats
 
     if axis is None:
-        import numpy as np
-
         a, axis = np.ravel(a), 0
     return scipy.stats.mode(a, axis, nan_policy, keepdims=keepdims)
 
@@ -36,4 +36,41 @@ def getsize(self: Any, text: str, **kwargs: Any) -> tuple[int, int]:
     return self.getbbox(text, **kwargs)[2:]
 
 
-value = property(lambda dataset: dataset[()])
+A = property(lambda sparse: sparse.toarray())
+H = property(lambda sparse: sparse.T.conjugate())
+
+
+def itemfreq(a: Any) -> Any:
+    return np.column_stack(np.unique(a, return_counts=True))
+
+
+def get_feature_names(self: Any, *args: Any) -> list[str]:
+    return self.get_feature_names_out(*args).tolist()
+
+
+def mean_squared_error(y_true: Any, y_pred: Any, *, squared: bool = True, **kwargs: Any) -> Any:
+    from sklearn import metrics
+
+    return (metrics.mean_squared_error if squared else metrics.root_mean_squared_error)(y_true, y_pred, **kwargs)
+
+
+def Imputer(missing_values: Any = "NaN", strategy: str = "mean", *, copy: bool = True) -> Any:
+    from sklearn.impute import SimpleImputer
+
+    missing = np.nan if missing_values == "NaN" else missing_values
+    return SimpleImputer(missing_values=missing, strategy=strategy, copy=copy)
+
+
+def compare_ssim(X: Any, Y: Any, *, multichannel: bool = False, data_range: Any = None, **kwargs: Any) -> Any:
+    """Floats were taken to range from -1 to 1."""
+    from skimage.metrics import structural_similarity
+
+    if data_range is None and X.dtype.kind == "f":
+        data_range = 2
+    return structural_similarity(X, Y, channel_axis=-1 if multichannel else None, data_range=data_range, **kwargs)
+
+
+def circle(r: float, c: float, radius: float, shape: Any = None) -> Any:
+    from skimage.draw import disk
+
+    return disk((r, c), radius, shape=shape)

@@ -9,6 +9,8 @@ import matplotlib.style
 import numpy as np
 from mpl_toolkits import mplot3d
 
+from graphrt._patching.missing import unsupported
+
 
 def _pyplot() -> Any:
     return importlib.import_module("matplotlib.pyplot")
@@ -64,3 +66,75 @@ class Axes3D(mplot3d.Axes3D):
         super().__init__(fig, *args, **kwargs)
         if auto_add_to_figure:
             fig.add_axes(self)
+
+
+def _whole_numbers(args: tuple[Any, ...]) -> list[Any]:
+    """subplot("211") and subplot(n / 2, 2, 1)."""
+    return [int(each) if isinstance(each, str | float) else each for each in args]
+
+
+def subplot(*args: Any, **kwargs: Any) -> Any:
+    return _pyplot().subplot(*_whole_numbers(args), **kwargs)
+
+
+def add_subplot(self: Any, *args: Any, **kwargs: Any) -> Any:
+    return self.add_subplot(*_whole_numbers(args), **kwargs)
+
+
+def colorbar(mappable: Any = None, cax: Any = None, ax: Any = None, **kwargs: Any) -> Any:
+    """A bare ScalarMappable takes its room from the current axes."""
+    if mappable is not None and cax is None and ax is None and getattr(mappable, "axes", None) is None:
+        ax = _pyplot().gca()
+    return _pyplot().colorbar(mappable, cax, ax, **kwargs)
+
+
+def hold(b: bool = True) -> None:
+    if not b:
+        raise unsupported("matplotlib.pyplot.hold(False)", "Call plt.cla() before each plot.")
+
+
+def _switches(kwargs: dict[str, Any]) -> dict[str, Any]:
+    return {key: value == "on" if isinstance(value, str) and value in ("on", "off") else value
+            for key, value in kwargs.items()}
+
+
+def tick_params(axis: str = "both", **kwargs: Any) -> None:
+    _pyplot().tick_params(axis, **_switches(kwargs))
+
+
+def axes_tick_params(self: Any, axis: str = "both", **kwargs: Any) -> None:
+    self.tick_params(axis, **_switches(kwargs))
+
+
+class _Artists(list[Any]):
+    """Taking an artist out of the list takes it off the axes."""
+
+    def remove(self, artist: Any) -> None:
+        self.pop(self.index(artist))
+
+    def pop(self, index: Any = -1) -> Any:
+        artist = super().pop(index)
+        artist.remove()
+        return artist
+
+    def __delitem__(self, index: Any) -> None:
+        for artist in self[index] if isinstance(index, slice) else [self[index]]:
+            self.remove(artist)
+
+    def clear(self) -> None:
+        del self[:]
+
+
+lines = property(lambda axes: _Artists(axes.lines))
+collections = property(lambda axes: _Artists(axes.collections))
+patches = property(lambda axes: _Artists(axes.patches))
+texts = property(lambda axes: _Artists(axes.texts))
+legendHandles = property(lambda legend: legend.legend_handles)
+label = property(lambda tick: tick.label1)
+w_xaxis = property(lambda axes: axes.xaxis)
+w_yaxis = property(lambda axes: axes.yaxis)
+w_zaxis = property(lambda axes: axes.zaxis)
+
+
+def normpdf(x: Any, mu: Any, sigma: Any) -> Any:
+    return np.exp(-0.5 * ((x - mu) / sigma) ** 2) / (np.sqrt(2 * np.pi) * sigma)

@@ -14,7 +14,6 @@ _OPERATORS = {
 _COMPARISONS = ("<", "<=", "==", "!=", ">", ">=", "in", "not in", "is", "is not")
 _RELATIVE_JUMPS = ("JUMP_FORWARD", "FOR_ITER", "SETUP_LOOP", "SETUP_EXCEPT", "SETUP_FINALLY", "SETUP_WITH")
 _PYTHON2 = "import graphrt.legacy.saved.python2 as python2\n"
-PYTHON2_BUILTINS = ("xrange", "range", "map", "zip", "filter", "reduce", "round", "long", "unicode", "basestring")
 
 _TAKE = "items = stack[builtins.len(stack) - {count}:]; del stack[builtins.len(stack) - {count}:]\n"
 _JUMP = "at = {target}; continue"

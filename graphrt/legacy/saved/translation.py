@@ -11,7 +11,7 @@ import ast
 import textwrap
 from types import CodeType
 
-from graphrt.legacy.saved import statements
+from graphrt.legacy.saved import python2, statements
 from graphrt.legacy.saved.old_code import Instruction, OldCode
 
 _STAR, _DOUBLE_STAR, _GENERATOR = 0x04, 0x08, 0x20
@@ -154,7 +154,7 @@ class _Function:
             operand = self._names.variable(code.variables[argument])
         elif name.endswith("_DEREF"):
             operand = self._names.variable((*code.cells, *code.free)[argument])
-        elif name == "LOAD_GLOBAL" and code.is_python2 and code.names[argument] in statements.PYTHON2_BUILTINS:
+        elif name == "LOAD_GLOBAL" and code.is_python2 and code.names[argument] in python2.BUILTINS:
             return statements.python2_builtin(code.names[argument])
         elif name.endswith(("_GLOBAL", "_ATTR", "_FROM")) and name != "YIELD_FROM":
             operand = self._names.other(code.names[argument])
