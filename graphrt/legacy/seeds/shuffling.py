@@ -28,8 +28,7 @@ Block = tuple[tf.Tensor, tf.Tensor, tuple[tf.Tensor, ...]]  # Places in the epoc
 
 def apply() -> None:
     ledger.wrap_attribute(Dataset, "repeat", ledger.in_old_graphs(_repeat))
-    ledger.wrap_attribute("tensorflow.python.data.experimental.ops.shuffle_ops", "_ShuffleAndRepeatDataset",
-                          ledger.in_old_graphs(_shuffle_and_repeat))
+    ledger.wrap_attribute(Dataset, "apply", ledger.in_old_graphs(_apply))
 
 
 def _repeat(today: Function, dataset: Dataset, count: object = None, name: str | None = None) -> Dataset:
@@ -42,9 +41,9 @@ def _repeat(today: Function, dataset: Dataset, count: object = None, name: str |
     return _in_old_order(shuffled, plain) if is_fused and tf.get_static_value(plain._count) != 1 else plain
 
 
-def _shuffle_and_repeat(today: Function, *args: object, **kwargs: object) -> Dataset:
+def _apply(today: Function, *args: object, **kwargs: object) -> Dataset:
     plain = today(*args, **kwargs)
-    return _in_old_order(plain, plain)
+    return _in_old_order(plain, plain) if type(plain).__name__ == "_ShuffleAndRepeatDataset" else plain
 
 
 def _in_old_order(shuffled: Dataset, repeated: Dataset) -> Dataset:
