@@ -44,12 +44,13 @@ def install(
         release, reason = entry.choice
         where = "; already installed" if release and release.folder is None else ""
         version = str(release.version) if release else "left out"
-        _say(f"{name:{width}}  {version:10}  {reason}{where} ({entry.wish.source})")
+        say(f"{name:{width}}  {version:10}  {reason}{where} ({entry.wish.source})")
     for note in outcome.notes:
-        _say(note)
+        say(note)
     count = sum(bool(entry.choice.release and entry.choice.release.folder) for entry in outcome.entries.values())
-    _say(f"Installed {count} package{'s' * (count != 1)} in {outcome.packages}.")
+    say(f"Installed {count} package{'s' * (count != 1)} in {outcome.packages}.")
 
 
-def _say(line: str) -> None:
+def say(line: str) -> None:
+    """Print a line that holds a project's own text, which must not steer the terminal."""
     click.echo("".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in line))

@@ -11,6 +11,7 @@ import click
 from graphrt._patching import startup
 from graphrt.cli import guard_options
 from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, project, runner
+from graphrt.legacy.notebooks import cells
 from graphrt.legacy.python2 import detection
 
 tf_option = click.option(
@@ -61,7 +62,7 @@ def run(
     verify_job: str | None,
     **guard: Any,
 ) -> None:
-    """Run a TensorFlow 1 or old gym program, unmodified.
+    """Run a TensorFlow 1 or old gym script or notebook, unmodified.
 
     Options go before SCRIPT. Everything after it belongs to the script.
     """
@@ -73,6 +74,9 @@ def run(
         os.environ.setdefault("PYTHONHASHSEED", "0")  # The order of a set was the same in every run.
         if as_code or script == "-":
             program = ["-c", f"_py2_command({script if as_code else None!r}, globals())"]
+    if main_file and main_file.suffix == ".ipynb":
+        cells.read(main_file)  # So that a damaged one gives a message, not a traceback.
+        program = ["-m", "graphrt.legacy.notebooks.running", "2" if project.PYTHON_2 in calls else "3", script]
     if heal and not fast:
         raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")
     if fast:
@@ -101,8 +105,4 @@ def _program(script: str, as_module: bool, as_code: bool) -> list[str]:
     if script != "-" and not os.path.exists(script):
         hint = "Leave out `python`." if script in ("python", "python3") else "For a module, use `graphrt run -m NAME`."
         raise click.UsageError(f"There is no file {script!r} in {os.getcwd()}. {hint}")
-    if script.endswith(".ipynb"):
-        raise click.UsageError(
-            f"{script} is a notebook. Put `import graphrt; graphrt.enable_legacy()` in its first cell instead."
-        )
     return ["--", script]

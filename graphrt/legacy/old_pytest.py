@@ -7,11 +7,14 @@ from typing import Any
 
 import pytest
 
-from graphrt._patching.overlay import overlay
+from graphrt._patching.patches import patch
+
+_IS_RECENT = int(pytest.__version__.partition(".")[0]) >= 8
 
 
 def pytest_configure() -> None:
-    overlay(pytest, "warns", lambda: _warns)
+    if _IS_RECENT:
+        patch(pytest, "warns", _warns, old_only=True)
 
 
 def _warns(expected_warning: Any = Warning, *args: Any, **kwargs: Any) -> Any:
@@ -33,6 +36,6 @@ def _nose_style_methods(request: pytest.FixtureRequest) -> Iterator[None]:
 
 
 def _plain_method(instance: object, name: str) -> Any:
-    method = getattr(instance, name, None)
+    method = getattr(instance, name, None) if _IS_RECENT else None
     is_fixture = "Fixture" in type(method).__name__ or hasattr(method, "_pytestfixturefunction")
     return method if callable(method) and not is_fixture and not hasattr(instance, f"{name}_method") else None

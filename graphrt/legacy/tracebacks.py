@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 from types import TracebackType
 from typing import Any
 
-from graphrt._patching import hooks
+from graphrt._patching import names
+from graphrt._patching.patches import patch
 
 _OURS = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 
 
 def install(tf: int, gym: str) -> None:
-    report = sys.excepthook
+    patch(
+        sys,
+        "excepthook",
+        wrap=lambda report: _reporting(report, tf, gym),
+        why="Hides graphrt's frames, and adds hints.",
+    )
+    patch("threading", "excepthook", wrap=_reporting_for_threads)
 
+
+def _reporting(report: Callable[..., None], tf: int, gym: str) -> Callable[..., None]:
     def excepthook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         _hide_our_frames(error, set())
-        report(kind, error, _without_our_frames(traceback))
+        # Python's own hook shows the lines of files only, and not those of a notebook's cells.
+        is_notebook = sys.argv[0].endswith(".ipynb") and report is sys.__excepthook__
+        (names.load("traceback:print_exception") if is_notebook else report)(
+            kind, error, _without_our_frames(traceback)
+        )
         if not isinstance(error, Exception):
             return  # An import now would make Python forget a Ctrl-C, and exit with 1 rather than by the signal.
         from graphrt.legacy import hints
@@ -25,18 +39,17 @@ def install(tf: int, gym: str) -> None:
         if hint := hints.hint_for(error, tf, gym):
             print(f"graphrt: {hint}", file=sys.stderr)
 
-    sys.excepthook = excepthook
-    hooks.after_import("threading", _cover_threads)
+    return excepthook
 
 
-def _cover_threads(threading: Any) -> None:
-    report = threading.excepthook
+def _reporting_for_threads(report: Callable[[Any], None]) -> Callable[[Any], None]:
+    """Hides graphrt's frames."""
 
     def excepthook(args: Any) -> None:
         _hide_our_frames(args.exc_value, set())
         report(args)
 
-    threading.excepthook = excepthook
+    return excepthook
 
 
 def _hide_our_frames(error: BaseException | None, seen: set[int]) -> None:
@@ -56,8 +69,9 @@ def _without_our_frames(traceback: TracebackType | None) -> TracebackType | None
     if sys.flags.dev_mode or not any(file.startswith(_OURS) for file, _ in entries):
         return traceback
     kept = None
-    if any(file.endswith(os.path.join("python2", "loading.py")) for file, _ in entries[:3]):
-        entries = [(file, entry) for file, entry in entries if "runpy" not in os.path.basename(file)]
+    # What starts a Python 2 script or a notebook.
+    if any(file.startswith(_OURS) for file, _ in entries[:3]) and "runpy" in entries[0][0]:
+        entries = [(file, entry) for file, entry in entries[2:] if f"{os.sep}IPython{os.sep}" not in file]
     for file, entry in reversed(entries):
         # Python hides the import machinery too, but not where a hook of ours interrupts it.
         if not file.startswith((_OURS, "<frozen importlib")):

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from graphrt.legacy import project_files
 from graphrt.legacy.audit import installation, sources
 
 TRAIN = """\
@@ -73,7 +74,7 @@ def test_notebooks_and_broken_files(tmp_path):
     (tmp_path / "n.ipynb").write_text(json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]}))
     (tmp_path / "cut.ipynb").write_text('{"cells": [')
     (tmp_path / "binary.py").write_bytes(b"\0\xff")
-    uses = [use for file in sources.files_under(tmp_path) for use in sources.uses_in(file)]
+    uses = [use for file in project_files.walk(tmp_path) for use in sources.uses_in(file)]
     assert [use.kind for use in uses] == ["unreadable", "unreadable", "name", "name"]
     assert uses[-1].place.endswith("n.ipynb, cell 3:2")
 

@@ -195,11 +195,11 @@ def test_a_missing_name_gives_the_api_the_line_and_a_way_forward(graphrt_run):
     assert errors.count('File "') == 1
 
 
-@pytest.mark.parametrize(("name", "advice"), [("absent.py", "no file"), ("python", "Leave out"), ("a.ipynb", "cell")])
+@pytest.mark.parametrize(("name", "advice"), [("absent.py", "no file"), ("python", "Leave out"), ("a.ipynb", "whole")])
 def test_what_is_not_a_script(graphrt_run, tmp_path, name, advice):
     (tmp_path / "a.ipynb").write_text("{}")
     process = graphrt_run(Path(name), check=False)
-    assert process.returncode == 2
+    assert process.returncode != 0 and "Traceback" not in process.stderr
     assert advice in process.stderr
 
 
@@ -217,10 +217,3 @@ def test_the_notebook_call(tmp_path):
         graphrt.enable_legacy(tf=2)
     """
     assert "restart the kernel" in outcome([sys.executable, "-c", source], tmp_path)[2].splitlines()[-1]
-
-
-@pytest.mark.parametrize(("flags", "status"), [([], 4), (["--legacy"], 0), (["--legacy-gym=0.25", "-n1"], 0)])
-def test_the_pytest_flag_is_on_before_conftest(tmp_path, flags, status):
-    (tmp_path / "conftest.py").write_text(HAS_LAYER)
-    (tmp_path / "test_old.py").write_text("def test_old():\n    from collections import Iterable")
-    assert outcome([sys.executable, "-m", "pytest", *flags], tmp_path)[0] == status

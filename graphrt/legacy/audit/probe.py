@@ -13,32 +13,50 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from graphrt._patching import names, startup
+from graphrt._patching import listing, names, startup
 from graphrt.errors import GraphrtError
 
 _TIME_LIMIT = 600
 
+# Each with the library that it tries.
 PROGRAMS = {
     "A TensorFlow graph runs": (
+        "tensorflow",
         "import tensorflow as tf\n"
         "v1 = tf.compat.v1\n"
         "with tf.Graph().as_default(), v1.Session() as session:\n"
-        "    assert session.run(tf.constant(2) * 3) == 6"
+        "    assert session.run(tf.constant(2) * 3) == 6",
     ),
-    "Keras builds a layer": "import tensorflow as tf\nassert tf.keras.layers.Dense(2)(tf.ones([1, 3])).shape[1] == 2",
-    "A gym env takes a step": "import gym\nenv = gym.make('CartPole-v1')\nenv.reset()\nassert env.step(0)[1] == 1",
+    "Keras builds a layer": (
+        "keras", "import tensorflow as tf\nassert tf.keras.layers.Dense(2)(tf.ones([1, 3])).shape[1] == 2"
+    ),
+    "A gym env takes a step": (
+        "gym", "import gym\nenv = gym.make('CartPole-v1')\nenv.reset()\nassert env.step(0)[1] == 1"
+    ),
 }
 
+Question = tuple[str, str]
 
-def failures(questions: list[tuple[str, str]], layer: startup.Startup) -> dict[tuple[str, str], tuple[str, str]]:
+
+def failures(questions: list[Question], calls: list[startup.Startup]) -> dict[Question, tuple[str, str]]:
     """For each ("name" | "env" | "program", text) that fails: the part that is missing, and why."""
+    found = _ask(questions, calls)
+    return {question: tuple(answer) for question, answer in zip(questions, found, strict=True) if answer}
+
+
+def patches(calls: list[startup.Startup]) -> str:
+    """The patches of a process that has used each library."""
+    return _ask([*(("program", title) for title in PROGRAMS), ("patches", "")], calls)[-1][1]
+
+
+def _ask(questions: list[Question], calls: list[startup.Startup]) -> list[Any]:
     # An empty folder and no PYTHONPATH, so that a project's own gym.py is not what gets imported.
     with tempfile.TemporaryDirectory() as folder:
         answers = Path(folder, "answers.json")
         try:
             process = subprocess.run(
                 [sys.executable, "-m", __name__, answers], input=json.dumps(questions), cwd=folder, text=True,
-                env=startup.environment([layer], {**os.environ, "PYTHONPATH": ""}), capture_output=True,
+                env=startup.environment(calls, {**os.environ, "PYTHONPATH": ""}), capture_output=True,
                 errors="replace", timeout=_TIME_LIMIT,
             )
         except subprocess.TimeoutExpired:
@@ -48,8 +66,7 @@ def failures(questions: list[tuple[str, str]], layer: startup.Startup) -> dict[t
                 f"Python ended with status {process.returncode} while it imported the libraries. "
                 f"Install graphrt in a new virtual environment.\n{process.stderr[-2000:]}"
             )
-        found = json.loads(answers.read_text())
-    return {question: tuple(answer) for question, answer in zip(questions, found, strict=True) if answer}
+        return json.loads(answers.read_text())
 
 
 def _as_old_code(source: str, **namespace: Any) -> dict[str, Any]:
@@ -74,10 +91,12 @@ def _child(parent: Any, path: str) -> Any:
 
 
 def _answer(kind: str, text: str, refused: dict[str, str]) -> tuple[str, str] | None:
+    if kind == "patches":
+        return text, listing.describe()
     path = text
     try:
         if kind == "program":
-            _as_old_code(PROGRAMS[text])
+            _as_old_code(PROGRAMS[text][1])
         elif kind == "env":
             _as_old_code("import gym\ngym.make(name).close()", name=text)
         else:
@@ -99,3 +118,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     refused = {row.old: row.way_forward for row in names.recorded() if isinstance(row, names.Unsupported)}
     Path(sys.argv[1]).write_text(json.dumps([_answer(kind, text, refused) for kind, text in json.load(sys.stdin)]))
+    os._exit(0)  # TensorFlow takes a second to shut down.

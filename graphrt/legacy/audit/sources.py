@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import ast
-import json
-import os
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from graphrt.legacy.python2 import compiling, translation
+from graphrt.legacy.notebooks import cells
+from graphrt.legacy.python2 import detection
 
-_SKIPPED_FOLDERS = {"__pycache__", "node_modules", "site-packages"}
 _CAUGHT = {"AttributeError", "BaseException", "Exception", "ImportError", "ModuleNotFoundError"}
 
 
@@ -23,35 +20,22 @@ class Use(NamedTuple):
     place: str
 
 
-def files_under(path: Path) -> list[Path]:
-    if path.is_file():
-        return [path]
-    found: list[Path] = []
-    for folder, folders, files in os.walk(path):
-        is_environment = "pyvenv.cfg" in files or "conda-meta" in folders
-        folders[:] = [name for name in folders if not (is_environment or name[0] == "." or name in _SKIPPED_FOLDERS)]
-        found += (Path(folder, name) for name in files if name.endswith((".py", ".ipynb")))
-    return sorted(found)
-
-
 def uses_in(file: Path) -> list[Use]:
     reader = _Reader()
     try:
         for reader.place, source in _sources(file):
             reader.read(source)
-    except (OSError, ValueError, KeyError, TypeError, RecursionError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         reader.uses.append(Use("unreadable", str(error), str(file)))
     return reader.uses
 
 
-def _sources(file: Path) -> Iterator[tuple[str, str | bytes]]:
+def _sources(file: Path) -> Iterator[tuple[str, bytes]]:
     if file.suffix != ".ipynb":
         yield str(file), file.read_bytes()
         return
-    for number, cell in enumerate(json.loads(file.read_bytes())["cells"], 1):
-        source = "".join(cell["source"])
-        if cell["cell_type"] == "code" and not re.match(r"%%(?!time|capture)", source):
-            yield f"{file}, cell {number}", re.sub(r"(?m)^([ \t]*)[%!].*", r"\1pass", source)
+    for number, cell in cells.read(file).cells.items():
+        yield f"{file}, cell {number}", cells.as_python(cell).encode()
 
 
 class _Reader(ast.NodeVisitor):
@@ -62,18 +46,13 @@ class _Reader(ast.NodeVisitor):
         self._assigned: set[str] = set()
         self._guarded = False
 
-    def read(self, source: str | bytes) -> None:
+    def read(self, source: bytes) -> None:
         try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                tree = ast.parse(source)
+            tree = detection.parse_either(source)
         except SyntaxError as error:
-            try:
-                tree = translation.parse(source if isinstance(source, str) else compiling.decode(source)[0], "")[0]
-            except SyntaxError:
-                self.uses.append(Use("unreadable", error.msg, f"{self.place}:{error.lineno}"))
-                return
-        self.visit(tree)
+            self.uses.append(Use("unreadable", error.msg, f"{self.place}:{error.lineno}"))
+        else:
+            self.visit(tree)
 
     def _note(self, kind: Literal["name", "env", "registered"], name: str, node: ast.expr | ast.stmt) -> None:
         if kind == "registered" or not self._guarded and name not in self._assigned:

@@ -1,4 +1,4 @@
-"""Reads what a project says that it needs: requirements*.txt, setup.py, setup.cfg and environment.yml."""
+"""Reads what a project says that it needs: requirements*.txt, setup.py, setup.cfg, environment.yml, notebooks."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from graphrt.errors import InputError
+from graphrt.legacy import project_files
+from graphrt.legacy.notebooks import cells
 from graphrt.legacy.packages import setup_py, table
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
@@ -58,6 +60,16 @@ class Declared:
         for file in sorted(files):
             if re.fullmatch(r"(?i)environment\.ya?ml", file.name):
                 self._environment_file(file)
+        for file in project_files.walk(project):
+            if file.suffix == ".ipynb":
+                self._notebook(file)
+
+    def _notebook(self, file: Path) -> None:
+        try:
+            for number, requirement in cells.installed_by(cells.read(file)):
+                self._line(requirement, f"{self._shown(file)}, cell {number}", file.parent, self.wishes)
+        except InputError as error:
+            self.notes.append(str(error))
 
     def _requirements_file(self, file: Path, into: list[Wish]) -> None:
         if file.resolve() in self._seen:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import ast
-import warnings
 from pathlib import Path
+
+from graphrt.legacy.python2 import detection
 
 
 def requirements(script: Path) -> tuple[list[str], list[str]]:
     """The requirements, and a note for each part that only running the script could tell."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(script.read_bytes())
+        tree = detection.parse_either(script.read_bytes())
     except (SyntaxError, ValueError) as error:
         return [], [f"cannot be read ({error}). Give its requirements as arguments."]
     reader = _Reader(tree)

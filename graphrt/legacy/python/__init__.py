@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import array
+import builtins
+import sys
+
 from graphrt._patching import hooks, names, overlay
-from graphrt.legacy.python import table
+from graphrt._patching.patches import patch
+from graphrt.legacy.python import files, table
 
 
 def install() -> None:
@@ -11,5 +16,15 @@ def install() -> None:
     overlay.restore(table.NAMES)
     overlay.restore_members(table.MEMBERS)
     overlay.restore_modules(table.MODULES)
-    hooks.after_import("random", lambda module: names.load(f"{__name__}.randomness:patch")(module))
-    hooks.after_import("xml.etree.ElementTree", lambda module: names.load(f"{__name__}.elements:patch")(module))
+    hooks.after_import("random", lambda module: names.load(f"{__name__}.randomness:restore")(module))
+    patch(array.array, "tostring", array.array.tobytes, why="Removed in Python 3.9.")
+    patch(array.array, "fromstring", array.array.frombytes, why="Removed in Python 3.9.")
+    hooks.after_import("xml.etree.ElementTree", lambda module: names.load(f"{__name__}.elements:restore")(module))
+    if sys.version_info >= (3, 11):
+        patch(builtins, "open", wrap=files.Open)
+        patch("io", "open", wrap=files.Open, old_only=True)
+        patch("re", "_compile", wrap=names.load(f"{__name__}.patterns:with_flags_anywhere"))
+    if sys.version_info >= (3, 12):
+        hooks.choose_spec(names.load(f"{__name__}.importers:ask_old_finders"))
+    if shell := getattr(builtins, "get_ipython", lambda: None)():
+        names.load("graphrt.legacy.notebooks.extension:add_magics")(shell)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from graphrt._patching.builtin_types import extend
+from graphrt._patching.patches import patch
 
 
-def patch(module: Any) -> None:
+def restore(module: Any) -> None:
     def getiterator(self: Any, tag: str | None = None) -> list[Any]:
         return list(self.iter(tag))
 
-    extend(module.Element, {"getchildren": lambda self: list(self), "getiterator": getiterator})
-    module.ElementTree.getiterator = getiterator
+    why = "Removed in Python 3.9."
+    patch(module.Element, "getchildren", lambda self: list(self), why=why)
+    for owner in (module.Element, module.ElementTree):
+        patch(owner, "getiterator", getiterator, why=why)

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import importlib
 import importlib.metadata
+import pkgutil
+import sys
+from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -39,6 +42,35 @@ def resource_string(package_or_requirement: str, resource_name: str) -> bytes:
 
 def resource_stream(package_or_requirement: str, resource_name: str) -> Any:
     return open(resource_filename(package_or_requirement, resource_name), "rb")
+
+
+def resource_listdir(package_or_requirement: str, resource_name: str) -> list[str]:
+    return [path.name for path in Path(resource_filename(package_or_requirement, resource_name)).iterdir()]
+
+
+def declare_namespace(package_name: str) -> None:
+    package = sys.modules[package_name]
+    package.__path__ = pkgutil.extend_path(package.__path__, package_name)
+
+
+def iter_entry_points(group: str, name: str | None = None) -> Iterator[importlib.metadata.EntryPoint]:
+    return (entry for entry in importlib.metadata.entry_points(group=group) if name in (None, entry.name))
+
+
+class EntryPoint:
+    """gym found an env's class with EntryPoint.parse("x=module:Class")."""
+
+    def __init__(self, target: str) -> None:
+        self._target = target
+
+    @classmethod
+    def parse(cls, src: str) -> EntryPoint:
+        return cls(src.partition("=")[2].strip())
+
+    def resolve(self, require: bool = False) -> object:
+        return pkgutil.resolve_name(self._target)
+
+    load = resolve
 
 
 def fixup_namespace_packages(path_item: str) -> None:

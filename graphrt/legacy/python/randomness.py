@@ -6,14 +6,16 @@ import functools
 from collections.abc import Callable, Set
 from typing import Any
 
+from graphrt._patching.patches import patch
 
-def patch(random: Any) -> None:
+
+def restore(random: Any) -> None:
     """Changes only calls that would fail, so modern libraries need not be told apart."""
     real = {name: getattr(random.Random, name) for name in ("seed", "sample", "shuffle", "randrange")}
 
     def seed(self: Any, a: Any = None, version: int = 2) -> None:
         if not (a is None or isinstance(a, int | float | str | bytes | bytearray)):
-            a = hash(a) % 2**64
+            a = _hash(a) % 2**64
         real["seed"](self, a, version)
 
     def sample(self: Any, population: Any, k: int, **kwargs: Any) -> list[Any]:
@@ -38,8 +40,20 @@ def patch(random: Any) -> None:
     methods: list[Callable[..., Any]] = [seed, sample, shuffle, randrange, randint]
     for method in methods:
         name = method.__name__
-        setattr(random.Random, name, functools.update_wrapper(method, getattr(random.Random, name)))
-        setattr(random, name, getattr(random._inst, name))
+        why = "Takes the arguments that Python 3.7 took."
+        patch(random.Random, name, functools.update_wrapper(method, getattr(random.Random, name)), why=why)
+        patch(random, name, getattr(random._inst, name), why=why)
+
+
+def _hash(value: object) -> int:
+    """Python 3.8 changed the hash of a tuple."""
+    if not isinstance(value, tuple):
+        return hash(value)
+    state, factor = 0x345678, 1000003
+    for place, item in enumerate(value):
+        state = (state ^ _hash(item)) * factor % 2**64
+        factor += 82520 + 2 * (len(value) - place - 1)
+    return state + 97531
 
 
 def _whole(number: Any) -> Any:

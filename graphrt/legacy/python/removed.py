@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import html
 import inspect
 import json
+import math
 import os
 import time
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 # CPU time on Unix, wall time on Windows.
@@ -22,6 +25,25 @@ class ArgSpec(NamedTuple):
 def getargspec(func: Any) -> ArgSpec:
     # 3.7 refused annotations, which the libraries that old code inspects have gained since.
     return ArgSpec(*inspect.getfullargspec(func)[:4])
+
+
+def formatargspec(
+    args: Sequence[str], varargs: str | None = None, varkw: str | None = None, defaults: Sequence[object] | None = None,
+    kwonlyargs: Sequence[str] = (), kwonlydefaults: dict[str, object] | None = None, annotations: object = None,
+    formatvalue: Callable[[object], str] = lambda value: f"={value!r}",
+) -> str:
+    given = dict(zip(reversed(args), reversed(defaults or ()), strict=False)) | (kwonlydefaults or {})
+    star = [f"*{varargs or ''}"] if varargs or kwonlyargs else []
+    names = [*args, *star, *kwonlyargs, *([f"**{varkw}"] if varkw else [])]
+    return f"({', '.join(name + (formatvalue(given[name]) if name in given else '') for name in names)})"
+
+
+def factorial(x: Any) -> int:
+    return math.factorial(int(x) if isinstance(x, float) and x.is_integer() else x)
+
+
+def unescape(self: object, s: str) -> str:
+    return html.unescape(s)
 
 
 def escape(s: str, quote: bool = False) -> str:

@@ -23,6 +23,9 @@ NAMES = [
     Moved("fractions.gcd", f"{_HERE}.removed:gcd"),
     Moved("inspect.ArgSpec", f"{_HERE}.removed:ArgSpec"),
     Moved("inspect.getargspec", f"{_HERE}.removed:getargspec"),
+    Moved("inspect.formatargspec", f"{_HERE}.removed:formatargspec"),
+    Moved("math.factorial", f"{_HERE}.removed:factorial"),
+    Moved("os.errno", "errno:"),
     Moved("json.load", f"{_HERE}.removed:load"),
     Moved("json.loads", f"{_HERE}.removed:loads"),
     Moved("time.clock", f"{_HERE}.removed:clock"),
@@ -30,6 +33,7 @@ NAMES = [
 
 MEMBERS = [
     Moved("threading.Thread.isAlive", "threading:Thread.is_alive"),
+    Moved("html.parser.HTMLParser.unescape", f"{_HERE}.removed:unescape"),
     Moved("configparser.RawConfigParser.readfp", "configparser:RawConfigParser.read_file"),
     *(
         Moved(f"unittest.TestCase.{old}", f"unittest:TestCase.{new}")
@@ -37,6 +41,8 @@ MEMBERS = [
             "assertAlmostEquals": "assertAlmostEqual", "assertEquals": "assertEqual", "assert_": "assertTrue",
             "assertNotEquals": "assertNotEqual", "assertRaisesRegexp": "assertRaisesRegex",
             "assertRegexpMatches": "assertRegex", "failIf": "assertFalse", "failUnless": "assertTrue",
+            "assertNotAlmostEquals": "assertNotAlmostEqual", "failUnlessEqual": "assertEqual",
+            "failIfEqual": "assertNotEqual", "failUnlessRaises": "assertRaises",
         }.items()
     ),
 ]

@@ -6,7 +6,7 @@ import ast
 import itertools
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +76,7 @@ def sign(file: Path) -> Sign | None:
     try:
         tree = _parse(content)
     except (SyntaxError, ValueError) as error:
-        return Sign(2, file, getattr(error, "lineno", 1) or 1, True) if _is_python_2(content, file) else None
+        return Sign(2, file, getattr(error, "lineno", 1) or 1, True) if is_only_python_2(content) else None
     has_print_function = b"print_function" in content
     for node in ast.walk(tree):
         if _is_new_syntax(node, has_print_function):
@@ -139,15 +139,22 @@ def _sign_in_names(tree: ast.Module, file: Path, content: bytes) -> Sign | None:
     return old
 
 
-def _is_python_2(content: bytes, file: Path) -> bool:
-    from graphrt.legacy.python2 import compiling, translation
-
+def parse_either(content: bytes) -> ast.Module:
+    """The tree of a file of either Python. Raises Python 3's error if it is neither."""
     try:
-        source, encoding = compiling.decode(content)
-        translation.parse(source, str(file), encoding)
-    except (SyntaxError, ValueError):
-        return False
-    return True
+        return _parse(content)
+    except (SyntaxError, ValueError) as error:
+        from graphrt.legacy.python2 import compiling, translation
+
+        try:
+            source, encoding = compiling.decode(content)
+            return translation.parse(source, "", encoding)[0]
+        except (SyntaxError, ValueError):
+            raise error from None
+
+
+def is_only_python_2(content: bytes) -> bool:
+    return not _parses(content) and _parses(content, parse_either)
 
 
 def _parse(content: bytes) -> ast.Module:
@@ -156,9 +163,9 @@ def _parse(content: bytes) -> ast.Module:
         return ast.parse(content)
 
 
-def _parses(content: bytes) -> bool:
+def _parses(content: bytes, parse: Callable[[bytes], object] = _parse) -> bool:
     try:
-        _parse(content)
+        parse(content)
     except (SyntaxError, ValueError):
         return False
     return True

@@ -35,7 +35,7 @@ def import_(
 
 
 def _has_sibling(package: str | None, name: str) -> bool:
-    if not package:
+    if not package or name == "__main__":
         return False
     if sys.modules.get(f"{package}.{name}") is not None:
         return True

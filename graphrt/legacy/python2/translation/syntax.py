@@ -130,7 +130,7 @@ class _Writer:
         if first.type == token.STRING:
             return _space(first) + self._strings(node.children)
         if first.type == token.BACKQUOTE:
-            return f"{_space(first)} _py2_repr(({self._all(inside)}){_space(last)})"
+            return f"{_space(first)}(_py2_repr(({self._all(inside)}){_space(last)}))"
         return self._children(node)
 
     def _testlist_safe(self, node: Node) -> str:
@@ -199,7 +199,7 @@ class _Writer:
         )
         if all("b" in prefix.lower() for prefix, _, _ in literals):
             value = b"".join(part for part in values if isinstance(part, bytes))
-        return f" ({value!r}{written.count(chr(10)) * chr(10)})"
+        return f"({value!r}{written.count(chr(10)) * chr(10)})"
 
     def _value(self, prefix: str, body: str) -> str | bytes:
         if "u" in prefix or self._unicode_literals and "b" not in prefix:

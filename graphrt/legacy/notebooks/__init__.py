@@ -1,0 +1,1 @@
+"""Old notebooks: read (cells), run from the command line (running), and used in Jupyter (extension)."""
