@@ -15,7 +15,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
 
 VENDOR = Path(__file__).resolve().parent / "graphrt" / "_vendor"
 
@@ -120,7 +120,12 @@ for folder, licence in SAME_LICENCE.items():
 
 setup(
     packages=find_packages(include=["graphrt", "graphrt.*"]),
+    # They only save time: without a C compiler the build goes on, and the answers are the same.
+    ext_modules=[
+        Extension(name, [f"{name.replace('.', '/')}.c"], depends=["graphrt/_patching/caller.h"], optional=True)
+        for name in ("graphrt._patching._attribute", "graphrt.legacy.numpy._gates")
+    ],
     include_package_data=False,
-    package_data={"": ["py.typed", "*.txt", "*.json", "*.tsv"], "graphrt._vendor": ["*-*/**/*"]},
+    package_data={"": ["py.typed", "*.h", "*.txt", "*.json", "*.tsv"], "graphrt._vendor": ["*-*/**/*"]},
     exclude_package_data={"": ["*.pyc"]},
 )

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 _LIBRARIES = frozenset({
     "graphrt", "tensorflow", "tensorflow_estimator", "tf_keras", "keras", "tf_slim", "numpy", "wrapt",
+    "gym", "keras_applications", "keras_preprocessing",
     "contextlib", "functools", "importlib", "_frozen_importlib", "_frozen_importlib_external",
 })
 

@@ -101,7 +101,7 @@ class Patch:
         if self.old_only and isinstance(owner, ModuleType):
             self._undo = _put(*by_caller.module_attribute(owner, name, self._replacement))
         elif self.old_only and isinstance(owner, type):
-            self._undo = _put(owner, name, by_caller.Member(name, _inherited(owner, name), self._replacement))
+            self._undo = _put(owner, name, by_caller.member(name, _inherited(owner, name), self._replacement))
         elif self.old_only:
             raise TypeError(f"old_only is for modules and classes, which {_title(owner)} is not.")
         elif self._wrap is None:

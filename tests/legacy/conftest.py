@@ -12,13 +12,13 @@ INSIDE = Path(__file__).with_name("inside")
 
 
 def pytest_ignore_collect(collection_path, config):
-    if INSIDE in collection_path.parents and not config.getoption("legacy"):
+    if INSIDE in collection_path.parents and not config.getoption("legacy", False):
         return True
     return None
 
 
 def pytest_runtest_setup(item):
-    if (INSIDE in item.path.parents) != item.config.getoption("legacy"):
+    if (INSIDE in item.path.parents) != item.config.getoption("legacy", False):
         pytest.skip("tests under inside/ run with --legacy, and the others without")
 
 

@@ -8,112 +8,111 @@ from typing import Any
 
 import numpy as np
 
-from graphrt._patching.builtin_types import extend
 from graphrt._patching.callers import called_by_old_code
-from graphrt.legacy.numpy import relay
-from graphrt.legacy.numpy.promotion import NARROW_SCALARS, SCALARS, promoted
+from graphrt._patching.patches import patch
+from graphrt.legacy.numpy import ragged, relay
+from graphrt.legacy.numpy.promotion import NARROW_SCALARS, SCALARS, SIGNED_FIRST, promoted
 
-_OPERATORS = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "lshift", "rshift", "and", "or", "xor")
-_ORDER = ("lt", "le", "gt", "ge", "eq", "ne")
+# In the order that _gates.c expects.
+TYPES = (np.ndarray, np.float64, np.int64, *NARROW_SCALARS)
+
+_ARITHMETIC = (
+    "add", "sub", "mul", "truediv", "floordiv", "mod", "divmod", "pow", "lshift", "rshift", "and", "or", "xor",
+)
+_ORDER = ("lt", "le", "gt", "ge")
+_PYTHON_NUMBERS = (int, float, complex)
 _ndarray = np.ndarray
 _Method = Callable[..., Any]
 
 
 def install() -> None:
-    if np.__version__.startswith("1."):
-        extend(_ndarray, _comparisons())
-    else:
-        # Read every original first: the types inherit from each other.
-        patches = {
-            _ndarray: _wrap(_ndarray, ("", "r", "i"), _for_array) | _comparisons() | {"__bool__": _truth()},
-            **{scalar: _wrap(scalar, ("", "r"), _for_narrow_scalar) for scalar in NARROW_SCALARS},
-            np.float32: _wrap(np.float32, ("", "r"), _for_narrow_scalar) | _wrap_order(np.float32, _for_narrow_scalar),
-            **{scalar: _wrap(scalar, ("",), _for_wide_scalar) for scalar in (np.int64, np.float64)},
-        }
-        for cls, methods in patches.items():
-            extend(cls, methods)
+    changes: list[tuple[type, str, Callable[[_Method, str], _Method]]] = []
+    if not np.__version__.startswith("1."):
+        changes += [(_ndarray, name, _for_array) for name in _methods(("", "r", "i"), _ORDER)]
+        for scalar in TYPES[1:]:
+            comparisons = (*_ORDER, "eq", "ne") if scalar in (np.float16, np.float32, np.float64, np.int64) else ()
+            changes += [(scalar, name, _for_scalar) for name in _methods(("", "r"), comparisons)]
+    changes += [(_ndarray, "__eq__", _equality), (_ndarray, "__ne__", _equality), (_ndarray, "__bool__", _truth)]
+    # Read every original first: the types inherit from each other.
+    methods = [(cls, name, wrap, getattr(cls, name)) for cls, name, wrap in changes if hasattr(cls, name)]
+    for cls, name, wrap, original in methods:
+        patch(cls, name, wrap(original, name), why=f"{wrap.__doc__} (Old code only.)")
     relay.warnings_from(__name__, __file__)
 
 
-def _wrap(cls: type, prefixes: tuple[str, ...], wrapper: Callable[[_Method, str], _Method]) -> dict[str, _Method]:
-    method_names = [f"__{prefix}{stem}__" for prefix in prefixes for stem in _OPERATORS]
-    return {name: wrapper(getattr(cls, name), name) for name in method_names if hasattr(cls, name)}
+def _methods(prefixes: tuple[str, ...], comparisons: tuple[str, ...]) -> list[str]:
+    stems = [*(prefix + stem for prefix in prefixes for stem in _ARITHMETIC), *comparisons]
+    return [f"__{stem}__" for stem in stems]
 
 
-def _wrap_order(cls: type, wrapper: Callable[[_Method, str], _Method]) -> dict[str, _Method]:
-    return {f"__{stem}__": wrapper(getattr(cls, f"__{stem}__"), f"__{stem}__") for stem in _ORDER}
-
-
-# These run for every operation in the process, so each begins with the cheapest test that rules a change out.
+def _stem(name: str) -> str:
+    return name[3:-2] if name[2] in "ri" and name[3:-2] in _ARITHMETIC else name[2:-2]
 
 
 def _for_array(original: _Method, name: str) -> _Method:
-    in_place = name.startswith("__i")
-
-    def method(self: Any, other: Any, modulus: Any = None) -> Any:
-        kind = type(other)
-        if kind is _ndarray:
-            if not (other.ndim and self.ndim) and called_by_old_code():
-                mine, other = promoted(self, other)
-                self = self if in_place else np.asanyarray(mine)
-        elif kind in SCALARS and self.itemsize < 8 and called_by_old_code():
-            other = promoted(self, other)[1]
-        return original(self, other) if modulus is None else original(self, other, modulus)
-
-    return method
-
-
-def _for_narrow_scalar(original: _Method, name: str) -> _Method:
-    reflected = name[2:-2] not in _OPERATORS + _ORDER
-    # The original would hand over to the wider operand, and Python would then ask the unconverted one.
-    apply = getattr(operator, f"__{name[3:]}" if reflected else name)
+    """An array beside a scalar gives NumPy 1's dtype, and a ragged list is an array of objects."""
+    in_place, signed = name.startswith("__i"), _stem(name) in SIGNED_FIRST
 
     def method(self: Any, other: Any, modulus: Any = None) -> Any:
         if modulus is not None:
             return original(self, other, modulus)
         kind = type(other)
-        if (kind is float or kind is int or kind is complex or kind is _ndarray) and called_by_old_code():
-            self, other = promoted(self, other)
-            return apply(other, self) if reflected else apply(self, other)
+        if kind in SCALARS or (kind is _ndarray and not (other.ndim and self.ndim)):
+            if called_by_old_code():
+                mine, other = promoted(self, other, signed)
+                if mine is not self and not in_place:
+                    self = np.asanyarray(mine)
+        elif (kind is list or kind is tuple) and called_by_old_code():
+            other = ragged.as_array(other)
         return original(self, other)
 
     return method
 
 
-def _for_wide_scalar(original: _Method, name: str) -> _Method:
-    apply = getattr(operator, name)
+def _for_scalar(original: _Method, name: str) -> _Method:
+    """A NumPy scalar beside a Python number or an array gives NumPy 1's dtype."""
+    stem = _stem(name)
+    reflected, signed = name == f"__r{stem}__", stem in SIGNED_FIRST
+    # The original would hand over to the wider operand, and Python would then ask the unconverted one.
+    apply = divmod if stem == "divmod" else getattr(operator, f"__{stem}__")
 
     def method(self: Any, other: Any, modulus: Any = None) -> Any:
-        if type(other) is _ndarray and other.itemsize < 8 and called_by_old_code():
-            return apply(*promoted(self, other))
-        return original(self, other) if modulus is None else original(self, other, modulus)
+        if modulus is not None:
+            return original(self, other, modulus)
+        if (type(other) in _PYTHON_NUMBERS or isinstance(other, _ndarray)) and called_by_old_code():
+            mine, theirs = promoted(self, other, signed)
+            if mine is not self or theirs is not other:
+                return apply(theirs, mine) if reflected else apply(mine, theirs)
+        return original(self, other)
 
     return method
 
 
-def _comparisons() -> dict[str, _Method]:
-    """`state == "terminal"` and `batch == []` gave one bool, where they now give an array or an error."""
+def _equality(original: _Method, name: str) -> _Method:
+    """`state == "terminal"` and `batch == []` give one bool, and a scalar is compared in the array's dtype."""
+    unequal = name == "__ne__"
 
-    def compare(original: _Method, unequal: bool) -> _Method:
-        def method(self: Any, other: Any) -> Any:
-            if type(other) is str and self.dtype.kind in "biufc" and called_by_old_code():
+    def method(self: Any, other: Any) -> Any:
+        kind = type(other)
+        if kind is str and self.dtype.kind in "biufc" and called_by_old_code():
+            return unequal
+        if (kind in SCALARS or (kind is _ndarray and not (other.ndim and self.ndim))) and called_by_old_code():
+            mine, other = promoted(self, other)
+            self = np.asanyarray(mine)
+        try:
+            return original(self, other)
+        except ValueError as error:
+            if ("broadcast" in str(error) or "inhomogeneous" in str(error)) and called_by_old_code():
                 return unequal
-            try:
-                return original(self, other)
-            except ValueError as error:
-                if ("broadcast" in str(error) or "inhomogeneous" in str(error)) and called_by_old_code():
-                    return unequal
-                raise
+            raise
 
-        return method
-
-    return {"__eq__": compare(_ndarray.__eq__, False), "__ne__": compare(_ndarray.__ne__, True)}
+    return method
 
 
-def _truth() -> _Method:
-    original = _ndarray.__bool__
+def _truth(original: _Method, name: str) -> _Method:
+    """An empty array is false."""
 
-    def __bool__(self: Any) -> bool:
+    def __bool__(self: np.ndarray) -> bool:
         return False if not self.size and called_by_old_code() else original(self)
 
     return __bool__

@@ -42,6 +42,14 @@ def converted(value: Any, dtype: Any, error: Exception) -> np.ndarray:
     raise error
 
 
+def construct(scalar_type: type, value: Any) -> Any:
+    """What np.uint8(value) and its like gave."""
+    try:
+        return np.array(value, scalar_type)[()]
+    except ERRORS as error:
+        return converted(value, scalar_type, error)[()]
+
+
 def object_array(value: Any) -> np.ndarray:
     """Has as many dimensions as all the items agree on."""
     shape, items = [], [value]

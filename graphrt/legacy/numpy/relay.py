@@ -5,22 +5,25 @@ from __future__ import annotations
 import re
 import sys
 import warnings
+from collections.abc import Callable
 from types import FrameType
-from typing import Any
 
+from graphrt._patching.patches import patch
+
+_Show = Callable[[warnings.WarningMessage], None]
 _files: set[str] = set()
 
 
 def warnings_from(module: str, file: str) -> None:
     if not _files:
-        _intercept(warnings)
+        patch(warnings, "_showwarnmsg", wrap=_blaming_the_caller)
     _files.add(file)
     # The user's filters, and "once per line", apply when the warning is issued again.
     warnings.filterwarnings("always", module=re.escape(module))
 
 
-def _intercept(module: Any) -> None:
-    show = module._showwarnmsg
+def _blaming_the_caller(show: _Show) -> _Show:
+    """A warning from NumPy names the program's line, not that of a wrapper."""
 
     def _showwarnmsg(warning: warnings.WarningMessage) -> None:
         frame: FrameType | None = sys._getframe(1)
@@ -34,4 +37,4 @@ def _intercept(module: Any) -> None:
             frame.f_globals.get("__name__", "<string>"), frame.f_globals.setdefault("__warningregistry__", {}),
         )
 
-    module._showwarnmsg = _showwarnmsg
+    return _showwarnmsg

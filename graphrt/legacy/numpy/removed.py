@@ -30,6 +30,15 @@ class _Casts:
 cast = _Casts()
 
 
+def sctype2char(sctype: Any) -> str:
+    return np.dtype(obj2sctype(sctype)).char
+
+
+def maximum_sctype(t: Any) -> Any:
+    own = obj2sctype(t)
+    return next((family[-1] for name, family in sctypes.items() if name != "others" and own in family), own or t)
+
+
 def alen(a: Any) -> int:
     return len(np.atleast_1d(a))
 

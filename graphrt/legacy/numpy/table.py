@@ -33,7 +33,7 @@ TOP_LEVEL = {
         name: f"{_REMOVED}:{name}"
         for name in (
             "NINF", "NZERO", "PZERO", "RankWarning", "alen", "asfarray", "asscalar", "cast", "find_common_type",
-            "issctype", "issubclass_", "issubsctype", "msort", "obj2sctype", "sctypes",
+            "issctype", "issubclass_", "issubsctype", "msort", "obj2sctype", "sctypes", "sctype2char", "maximum_sctype",
         )
     },
 }

@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 
-RECORD = os.path.join(os.path.dirname(__file__), "data", "numpy_1_18.json")
+RECORD = os.path.join(os.path.dirname(os.path.abspath(__file__)), "data", "numpy_1_18.json")
 
 NUMPY_OPERANDS = [
     "np.array([200, 3], 'u1')", "np.array([100, -3], 'i1')", "np.array([70000, 3], 'i4')", "np.array([5, 3])",
@@ -19,6 +19,7 @@ NUMPY_OPERANDS = [
 ]
 PYTHON_OPERANDS = ["100", "300", "(-1)", "100000", "0.99", "1e40"]
 FORMS = ["{} + {}", "{} - {}", "{} * {}", "{} / {}", "np.maximum({}, {})"]
+FORMS += ["{} // {}", "{} % {}", "{} > {}", "{} == {}", "np.fmin({}, {})"]
 
 TRANSITIONS = "[(np.ones(2), 1, 0.5, np.zeros(2), False), (np.zeros(2), 0, 1.0, np.ones(2), True)]"
 EXPRESSIONS = [
@@ -63,7 +64,46 @@ EXPRESSIONS = [
     "np.linalg.solve(np.ones((2, 1, 1)) * np.eye(2), np.array([[1, 2], [3, 4]]))", "np.zeros(1, 'float_')",
     "np.float32(0.1) == 0.1", "0.1 < np.float32(0.1)", "{np.float32(0.5): 1}[0.5]",
     "np.issubsctype(np.ones(1), np.floating)", "after_star_import('max(-1, 0), round(1.5), Inf, mat([1])')",
+    "np.arange(9).reshape(3, 3)[cells()]", "[row for row in np.eye(2)]", "np.uint64(5) - 6", "np.uint8(300)",
+    "np.int8([200, 1])", "np.float32([1, np.ones(1)])", "np.ones(2) + [1.0, np.ones(1)]", "np.array([5], 'u8') - 6",
+    "np.array([5], 'u8') + -1", "np.array([5]) + np.uint64(1)", "np.int64(1) + 2 ** 70", "divmod(SINGLE, np.float64(2))",
+    "BYTES.clip(-1, 300) * 2", "SINGLE.clip(max=np.float64(1))", "np.uint8(200).clip(2, 300)", "np.clip(0.7, SINGLE, 3)",
+    "np.clip(SINGLE, np.nan, 1)", "np.select([BYTES > 100], [BYTES], -1)", "np.choose([0, 1, 0], [SINGLE, np.float64(3)])",
+    "np.linspace(-5, 5, 4, dtype=int)", "np.linspace(-5, 5, 4, True, True, int)", "np.linspace(SINGLE, np.float64(3), 2)",
+    "np.zeros(2, [('a', 'f', 1), ('b', 'S', 1), ('c', 'f', 2)]).dtype.descr", "np.dtype([('a', 'f', 1)])['a'].shape",
+    "np.ones(1, dtype=[('a', [('b', 'f', 1)])])['a']['b']", "isinstance(SINGLE.dtype, np.dtype)",
+    "np.greater(SINGLE, np.float64(0.1))", "np.float64(0.1) in SINGLE",
+    "np.isclose(SINGLE, np.float64(0.1), 0, 0)", "np.hypot(SINGLE, np.float64(0))", "np.bitwise_and(BYTES, 300)",
+    "BYTES & np.int64(6)", "BYTES << 300", "np.kron(SINGLE, np.float64(2))", "np.union1d(SINGLE, np.float64(2))",
+    "str(np.result_type(SINGLE, np.float64(1)))", "str(np.result_type(BYTES, -1))", "str(np.result_type('f4', 'i4'))",
+    "np.can_cast(100, 'i1')", "np.can_cast(300, 'u1')", "np.fft.fft(SINGLE).dtype.name", "np.fft.rfft([1j, 2])",
+    "np.percentile(SINGLE, 50)", "np.quantile(SINGLE, [0.5], interpolation='lower')", "np.percentile([True, False], 50)",
+    "np.unwrap(SINGLE).dtype.name", "np.fix([1])", "np.sign(1 + 2j)", "np.unique([np.nan, np.nan, 1])",
+    "type(np.meshgrid([1], [2]))", "type(np.gradient(np.eye(2)))", "type(np.count_nonzero([1]))", "np.where(1)",
+    "np.full(2, 300, 'u1')", "np.full_like(BYTES, fill_value=-1)", "np.insert(BYTES, 1, 300)",
+    "called(BYTES, 'fill', -1)", "called(BYTES, 'put', [0], [300])", "np.delete(BYTES, np.array([]))",
+    "np.delete(BYTES, [0.0])", "np.delete(BYTES, [False, False, True])", "np.delete(BYTES, [0, 9])",
+    "round(np.float64(2.5))", "round(np.float32(1.26), 1)", "round(np.int32(7))", "['a', 'b'][np.float64(1) > 0]",
+    "np.loadtxt(['a'], converters={0: {b'a': 1}.get})",
+    "np.genfromtxt(['a,1'], dtype=None, delimiter=',').tolist()", "np.linalg.lstsq(np.diag([1, 3e-16]), [1, 1])[2]",
+    *(form.format(ties) for ties in ("TIES", "TIES.astype('f4')", "(TIES / 2)", "(TIES + 2 ** 60)") for form in (
+        "np.argsort({})", "(-{}).argsort()", "np.argsort({}.reshape(2, -1))", "np.argsort(list({}))",
+        "np.argpartition({}, 20)", "np.partition({}, -7)", "called({}, 'partition', 9)",
+    )),
 ]
+SINGLE = np.array([0.1, 2.5, 1.25], "f4")
+BYTES = np.array([200, 3, 7], "u1")
+TIES = np.random.RandomState(0).randint(0, 9, 70)
+
+
+def cells():
+    return [np.array([0, 1]), np.array([2, 0])]
+
+
+def called(array, method, *args):
+    array = array.copy()
+    getattr(array, method)(*args)
+    return array
 
 
 def saved_and_loaded(value):

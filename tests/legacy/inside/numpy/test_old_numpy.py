@@ -10,8 +10,6 @@ import cloudpickle
 import numpy as np
 import pytest
 
-from graphrt.legacy.numpy.indexing import may_index_with_list
-
 CASES = runpy.run_path(str(Path(__file__).with_name("record_numpy.py")))
 RECORD = json.loads(Path(CASES["RECORD"]).read_text())
 
@@ -72,14 +70,3 @@ def test_users_can_still_patch_numpy():
     assert np.sum([np.ones(2), 1.0]).tolist() == [2, 2]
 
 
-@pytest.mark.parametrize(
-    ("source", "expected"),
-    [
-        (b"q[[rows, actions]]", True),
-        (b"index = [rows, actions]\nq[index] = 1", True),
-        (b"where = [slice(None)] * 3", True),
-        (b"q[rows, actions]; q[[0, 1]]; frame[['a', 'b']]; x = [[a, b]]", False),
-    ],
-)
-def test_sources_that_may_index_with_a_list(source, expected):
-    assert may_index_with_list(source) is expected
