@@ -47,6 +47,7 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1, heal: bool = F
     _install("tracebacks", tf, gym)
     _install("python")
     _install("libraries")
+    _install("pandas")
     _install("numpy", numpy == 1)
     if tf == 1:
         _install("tf1")

@@ -1,6 +1,6 @@
-"""The image functions of scipy.misc (1.2), on Pillow.
+"""The image functions of scipy.misc (1.2), and the default filter of Pillow before 7.
 
-As then, anything but uint8 is first stretched so that its own minimum and maximum become 0 and 255.
+As in scipy.misc, anything but uint8 is first stretched so that its own minimum and maximum become 0 and 255.
 """
 
 from __future__ import annotations
@@ -8,12 +8,28 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 _FILTERS = {
     "nearest": Image.Resampling.NEAREST, "lanczos": Image.Resampling.LANCZOS, "bilinear": Image.Resampling.BILINEAR,
     "bicubic": Image.Resampling.BICUBIC, "cubic": Image.Resampling.BICUBIC,
 }
+
+
+def resize(self: Image.Image, size: Any, resample: int | None = None, *args: Any, **kwargs: Any) -> Image.Image:
+    return Image.Image.resize(self, tuple(size), resample or _FILTERS["nearest"], *args, **kwargs)
+
+
+def fit(image: Image.Image, size: Any, method: int = _FILTERS["nearest"], *args: Any, **kwargs: Any) -> Image.Image:
+    return ImageOps.fit(image, size, method, *args, **kwargs)
+
+
+def pad(image: Image.Image, size: Any, method: int = _FILTERS["nearest"], *args: Any, **kwargs: Any) -> Image.Image:
+    return ImageOps.pad(image, size, method, *args, **kwargs)
+
+
+def scale(image: Image.Image, factor: float, resample: int = _FILTERS["nearest"]) -> Image.Image:
+    return ImageOps.scale(image, factor, resample)
 
 
 def bytescale(data: Any, cmin: Any = None, cmax: Any = None, high: int = 255, low: int = 0) -> np.ndarray:

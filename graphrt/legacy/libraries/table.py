@@ -1,4 +1,4 @@
-"""Names that SciPy, pandas, matplotlib, scikit-learn, scikit-image, Pillow, PyYAML and h5py removed or changed."""
+"""Names that SciPy, matplotlib, scikit-learn, scikit-image, Pillow, PyYAML and h5py removed or changed."""
 
 from __future__ import annotations
 
@@ -29,16 +29,13 @@ NAMES: list[Row] = [
         arccos=emath.arccos arcsin=emath.arcsin log=emath.log log10=emath.log10 log2=emath.log2 power=emath.power
         sqrt=emath.sqrt rand=random.rand randn=random.randn ifft=fft.ifft
     """),
-    Moved("pandas.np", "numpy"),
-    *_moved("pandas", f"{_HERE}.frames", "concat read_csv read_table value_counts"),
-    *_moved("pandas", f"{_HERE}.frames", "rolling_max rolling_mean rolling_min rolling_std rolling_sum"),
-    Unsupported("pandas.Panel", "Use a DataFrame with a MultiIndex."),
     *_moved("matplotlib.cm", "matplotlib.pyplot", "get_cmap"),
     *_moved("matplotlib.pyplot", f"{_HERE}.plots", "colorbar gca grid hist hold subplot tick_params"),
     *_moved("matplotlib.cm", "matplotlib.cm", "spectral=nipy_spectral"),
     *_moved("matplotlib.mlab", f"{_HERE}.plots", "normpdf"),
     *_moved("matplotlib.style", f"{_HERE}.plots", "use"),
     *_moved("mpl_toolkits.mplot3d", f"{_HERE}.plots", "Axes3D"),
+    *_moved("PIL.ImageOps", f"{_HERE}.images", "fit pad scale"),
     *_moved("PIL.Image", "PIL.Image", "ANTIALIAS=LANCZOS CUBIC=BICUBIC LINEAR=BILINEAR"),
     *_moved("skimage.color", "skimage.color", "grey2rgb=gray2rgb rgb2grey=rgb2gray"),
     *_moved("skimage.measure", "skimage.metrics", "compare_mse=mean_squared_error"),
@@ -56,10 +53,6 @@ NAMES: list[Row] = [
 ]
 
 MEMBERS = [
-    *_moved("pandas.DataFrame", f"{_HERE}.frames", "append as_matrix drop fillna get_value ix set_value"),
-    *_moved("pandas.DataFrame", "pandas", "applymap=DataFrame.map iteritems=DataFrame.items"),
-    *_moved("pandas.Series", f"{_HERE}.frames", "__getitem__=series_item append as_matrix fillna ix"),
-    *_moved("pandas.Series", "pandas", "iteritems=Series.items"),
     *_moved("matplotlib.axes.Axes", f"{_HERE}.plots", """
         collections hist=axes_hist lines patches texts tick_params=axes_tick_params
     """),
@@ -69,6 +62,7 @@ MEMBERS = [
     *_moved("mpl_toolkits.mplot3d.Axes3D", f"{_HERE}.plots", "w_xaxis w_yaxis w_zaxis"),
     *_moved("matplotlib.figure.Figure", f"{_HERE}.plots", "add_subplot gca=figure_gca"),
     *_moved("matplotlib.backend_bases.FigureCanvasBase", f"{_HERE}.plots", "set_window_title tostring_rgb"),
+    *_moved("PIL.Image.Image", f"{_HERE}.images", "resize"),
     *_moved("PIL.ImageDraw.ImageDraw", f"{_HERE}.others", "textsize"),
     *_moved("PIL.ImageFont.FreeTypeFont", f"{_HERE}.others", "getsize"),
     *_moved("PIL.ImageFont.ImageFont", f"{_HERE}.others", "getsize"),

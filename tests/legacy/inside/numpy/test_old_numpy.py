@@ -1,6 +1,5 @@
 import json
 import pickle
-import re
 import runpy
 import warnings
 from pathlib import Path
@@ -24,8 +23,6 @@ def test_arithmetic_has_the_dtype_and_value_of_numpy_1_18(operand):
     found = {expression: CASES["outcome"](expression) for expression in CASES["arithmetic"](operand)}
     expected = dict(zip(found, RECORD[operand], strict=True))
     found.pop("np.uint8(200) / np.uint8(200)", None)  # 1.18 gave float32 for two small scalars of one type.
-    if np.__version__.startswith("1."):  # A known difference.
-        found = {key: value for key, value in found.items() if not re.match(r"np\.maximum\(.*'f[24]'", key)}
     assert {key: (value, expected[key]) for key, value in found.items() if value != expected[key]} == {}
 
 

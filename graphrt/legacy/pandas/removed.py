@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import is_integer, is_list_like, is_numeric_dtype
+
+from graphrt.legacy.pandas import dtypes, views
 
 
 def append(
@@ -23,7 +26,8 @@ def append(
             parts = [other.to_frame().T.infer_objects().set_axis(label)]
         else:
             parts = [pd.DataFrame(parts)]
-    return pd.concat([self, *parts], ignore_index=ignore_index, verify_integrity=verify_integrity, sort=bool(sort))
+    join = dtypes.concat(pd.concat)
+    return join([self, *parts], ignore_index=ignore_index, verify_integrity=verify_integrity, sort=bool(sort))
 
 
 def as_matrix(self: Any, columns: Any = None) -> np.ndarray:
@@ -35,26 +39,26 @@ def get_value(self: Any, index: Any, col: Any) -> Any:
 
 
 def set_value(self: Any, index: Any, col: Any, value: Any) -> Any:
-    self.at[index, col] = value
+    views.writing(dtypes.truncating(operator.setitem))(self.at, (index, col), value)
     return self
 
 
-def drop(self: Any, labels: Any = None, axis: Any = 0, **kwargs: Any) -> Any:
-    return self.drop(labels, axis=axis, **kwargs)
+def lookup(self: pd.DataFrame, row_labels: Any, col_labels: Any) -> np.ndarray:
+    return np.array([self.at[row, column] for row, column in zip(row_labels, col_labels, strict=True)])
 
 
-def fillna(self: Any, value: Any = None, method: str | None = None, **kwargs: Any) -> Any:
-    if method is None:
-        return self.fillna(value, **kwargs)
-    return getattr(self, {"pad": "ffill", "backfill": "bfill"}.get(method, method))(**kwargs)
+def mad(self: Any, axis: Any = 0) -> Any:
+    data = self.select_dtypes(["number", "bool"]) if self.ndim == 2 else self
+    data = data.T if axis in (1, "columns") else data
+    return (data - data.mean()).abs().mean()
 
 
-def concat(objs: Any, axis: Any = 0, **kwargs: Any) -> Any:
-    return pd.concat(objs, axis=axis, **kwargs)
+def ravel(self: pd.Series) -> np.ndarray:
+    return self.to_numpy(copy=True)
 
 
 def value_counts(values: Any, **kwargs: Any) -> pd.Series:
-    return pd.Series(values).value_counts(**kwargs)
+    return pd.Series(values).value_counts(**kwargs).rename(getattr(values, "name", None)).rename_axis(None)
 
 
 def _rolling(statistic: str) -> Callable[..., Any]:
@@ -70,30 +74,7 @@ def _rolling(statistic: str) -> Callable[..., Any]:
 rolling_max, rolling_mean, rolling_min, rolling_std, rolling_sum = map(_rolling, ("max", "mean", "min", "std", "sum"))
 
 
-def _reader(read: Callable[..., Any]) -> Callable[..., Any]:
-    def old_read(filepath_or_buffer: Any, *sep: str, **kwargs: Any) -> Any:
-        if kwargs.pop("delim_whitespace", False):
-            sep = (r"\s+",)
-        if sep:
-            (kwargs["sep"],) = sep
-        warn, squeeze = kwargs.pop("warn_bad_lines", True), kwargs.pop("squeeze", False)
-        if not kwargs.pop("error_bad_lines", True):
-            kwargs["on_bad_lines"] = "warn" if warn else "skip"
-        frame = read(filepath_or_buffer, **kwargs)
-        return frame.squeeze("columns") if squeeze else frame
-
-    return old_read
-
-
-read_csv = _reader(pd.read_csv)
-read_table = _reader(pd.read_table)
-
-
-def series_item(self: pd.Series, key: Any) -> Any:
-    return self.iloc[key] if not isinstance(key, slice) and _is_position(self.index, key) else self[key]
-
-
-def _is_position(axis: pd.Index, key: Any) -> bool:
+def is_position(axis: pd.Index, key: Any) -> bool:
     """Integers counted as positions, unless the labels were numbers too."""
     if isinstance(key, slice):
         integers = all(end is None or is_integer(end) for end in (key.start, key.stop))
@@ -114,17 +95,17 @@ class _MixedIndexer:
         self._data = data
 
     def __getitem__(self, key: Any) -> Any:
-        return self._data.loc[self._labels(key)]
+        return views.viewing(operator.getitem)(self._data.loc, self._labels(key))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        self._data.loc[self._labels(key)] = value
+        views.writing(operator.setitem)(self._data.loc, self._labels(key), value)
 
     def _labels(self, key: Any) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
         if len(keys) > self._data.ndim:
             return key
         labels = tuple(
-            axis[part] if _is_position(axis, part) else part for axis, part in zip(self._data.axes, keys, strict=False)
+            axis[part] if is_position(axis, part) else part for axis, part in zip(self._data.axes, keys, strict=False)
         )
         return labels if len(labels) > 1 else labels[0]
 
