@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from graphrt._patching.patches import patch
+from graphrt.legacy.tf1 import argspecs
 from graphrt.legacy.tf1.namespace import patch_api
 
 
@@ -92,20 +93,9 @@ def _from_node_def(new: Callable[..., object]) -> Callable[..., object]:
     return __new__
 
 
-def _without_annotations(getfullargspec: Callable[..., Any]) -> Callable[..., Any]:
-    """TensorFlow 1's functions had no annotations, and libraries compare their own copies with them."""
-
-    def call(function: Callable[..., object]) -> object:
-        found = getfullargspec(function)
-        is_tensorflows = str(getattr(function, "__module__", "")).startswith(("tensorflow.", "tf_keras."))
-        return found._replace(annotations={}) if is_tensorflows else found
-
-    return call
-
-
 def restore() -> None:
     for module in ("inspect", "tensorflow.python.util.tf_inspect"):
-        patch(module, "getfullargspec", wrap=_without_annotations, old_only=True)
+        patch(module, "getfullargspec", wrap=argspecs.as_in_tf115, old_only=True)
     patch("tensorflow.python.framework.ops:Operation", "__new__", wrap=_from_node_def)
     for path, change in CHANGES.items():
         patch_api(path, change.apply, why="Takes its arguments in 1.15's order and under 1.15's names.")

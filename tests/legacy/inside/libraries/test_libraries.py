@@ -14,6 +14,15 @@ def test_case_gives_what_the_old_libraries_gave(case):
     assert RECORDER["flat"](case()) == pytest.approx(ANSWERS[case.__name__], abs=1e-6)
 
 
+def test_tensorflows_functions_show_their_old_parameters():
+    import tensorflow.compat.v2 as tf
+    from tensorflow.python.util import tf_inspect
+
+    def ones(shape, dtype=tf.float32, name=None): ...
+
+    assert tf_inspect.getfullargspec(tf.ones) == tf_inspect.getfullargspec(ones)
+
+
 def test_a_module_that_never_existed_is_still_missing():
     with pytest.raises(ModuleNotFoundError, match="scipy.sparse.nothing"):
         import scipy.sparse.nothing  # noqa: F401
