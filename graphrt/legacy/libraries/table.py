@@ -49,6 +49,7 @@ NAMES: list[Row] = [
     Moved("sklearn.externals.joblib", "joblib"),
     Moved("sklearn.externals.six", "six"),
     Unsupported("sklearn.datasets.fetch_mldata", "mldata.org has closed; use sklearn.datasets.fetch_openml."),
+    *_moved("gast", "gast", "Bytes=Constant Ellipsis=Constant NameConstant=Constant Num=Constant Str=Constant"),
     *_moved("yaml", f"{_HERE}.others", "load load_all"),
 ]
 

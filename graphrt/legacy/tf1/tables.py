@@ -94,6 +94,7 @@ _RNN = "dynamic_rnn static_rnn raw_rnn bidirectional_dynamic_rnn static_state_sa
 
 INTERNAL = [
     *(Moved(f"{_PYTHON}.{old}", f"{_PYTHON}.{new}") for old, new in {
+        "autograph.pyct.compiler": "autograph.pyct.loader",
         "distribute.distribution_strategy_context": "distribute.distribute_lib",
         "pywrap_tensorflow_internal": "pywrap_tensorflow",
         "training.gen_training_ops": "ops.gen_training_ops",
@@ -177,6 +178,8 @@ INTERNAL = [
     *_internal("pywrap_tensorflow", _V1, "NewCheckpointReader=train.NewCheckpointReader"),
     *_internal("pywrap_tensorflow", "util._pywrap_checkpoint_reader", "CheckpointReader"),
     *_internal("pywrap_tensorflow", "client._pywrap_events_writer", "EventsWriter"),
+    *_internal("pywrap_tensorflow", "client.pywrap_tf_session", "TF_DeleteBuffer TF_GetAllOpList TF_GetBuffer"),
+    *_internal("pywrap_tensorflow", f"{_HERE}.builders.source", "TF_TryEvaluateConstant_wrapper=_evaluate_constant"),
     *_internal("pywrap_tensorflow", _V1, "IsGoogleCudaEnabled=test.is_built_with_cuda __version__"),
     *_internal("saved_model.utils_impl", "saved_model.path_helpers", """
         get_or_create_variables_dir get_variables_dir get_variables_path get_or_create_assets_dir get_assets_dir
