@@ -10,8 +10,7 @@ import click
 
 from graphrt._patching import startup
 from graphrt.cli import guard_options
-from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, project, runner
-from graphrt.legacy.notebooks import cells
+from graphrt.legacy import GYM_VERSIONS, NUMPY_VERSIONS, TF_VERSIONS, notebook_cells, project, runner
 from graphrt.legacy.python2 import detection
 
 tf_option = click.option(
@@ -75,7 +74,7 @@ def run(
         if as_code or script == "-":
             program = ["-c", f"_py2_command({script if as_code else None!r}, globals())"]
     if main_file and main_file.suffix == ".ipynb":
-        cells.read(main_file)  # So that a damaged one gives a message, not a traceback.
+        notebook_cells.read(main_file)  # So that a damaged one gives a message, not a traceback.
         program = ["-m", "graphrt.legacy.notebooks.running", "2" if project.PYTHON_2 in calls else "3", script]
     if heal and not fast:
         raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from graphrt._frames import short_path
 from graphrt._patching import names, startup
-from graphrt.legacy.notebooks import cells
+from graphrt.legacy import notebook_cells
 from graphrt.legacy.packages import folder
 from graphrt.legacy.python2 import detection
 
@@ -39,10 +39,12 @@ def enter(program: Path | None, python: int | None, layer: startup.Startup) -> N
 
 def _is_python_2(script: Path | None, start: Path) -> bool:
     if script and script.suffix == ".ipynb":
-        notebook = cells.read(script)
+        notebook = notebook_cells.read(script)
         if notebook.python:
             return notebook.python == 2
-        return any(detection.is_only_python_2(cells.as_python(cell).encode()) for cell in notebook.cells.values())
+        return any(
+            detection.is_only_python_2(notebook_cells.as_python(cell).encode()) for cell in notebook.cells.values()
+        )
     sign = detection.sign_of_python_2(script, start)
     if sign and not (sign.file == script and sign.is_syntax):
         print(

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from graphrt.errors import InputError
+from graphrt.legacy import notebook_cells
 from graphrt.legacy.audit import sources
-from graphrt.legacy.notebooks import cells
 
 
 @pytest.fixture
@@ -83,7 +83,7 @@ def test_its_pip_lines_are_requirements(notebook):
     file = notebook(
         "!pip install -q -U a==1.0 'b>=2' -r more.txt $name > /dev/null\n%pip install c[x]", "!pip uninstall d"
     )
-    assert cells.installed_by(cells.read(file)) == [(2, "a==1.0"), (2, "b>=2"), (2, "c[x]")]
+    assert notebook_cells.installed_by(notebook_cells.read(file)) == [(2, "a==1.0"), (2, "b>=2"), (2, "c[x]")]
 
 
 @pytest.mark.parametrize("start", ["%load_ext graphrt", "import graphrt; graphrt.enable_legacy()"])
@@ -112,7 +112,7 @@ def test_doctor_reads_cells_as_ipython_does(notebook, cell, line):
 def test_the_format_of_2014(tmp_path):
     file = tmp_path / "old.ipynb"
     file.write_text(json.dumps({"worksheets": [{"cells": [{"cell_type": "code", "input": ["a\n", "b"]}]}]}))
-    assert cells.read(file).cells == {1: "a\nb"}
+    assert notebook_cells.read(file).cells == {1: "a\nb"}
 
 
 @pytest.mark.parametrize(
@@ -121,4 +121,4 @@ def test_the_format_of_2014(tmp_path):
 def test_what_is_no_python_notebook(tmp_path, text):
     (tmp_path / "bad.ipynb").write_text(text)
     with pytest.raises(InputError, match="bad.ipynb is"):
-        cells.read(tmp_path / "bad.ipynb")
+        notebook_cells.read(tmp_path / "bad.ipynb")

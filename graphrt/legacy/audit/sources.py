@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from graphrt.legacy.notebooks import cells
+from graphrt.legacy import notebook_cells
 from graphrt.legacy.python2 import detection
 
 _CAUGHT = {"AttributeError", "BaseException", "Exception", "ImportError", "ModuleNotFoundError"}
@@ -34,8 +34,8 @@ def _sources(file: Path) -> Iterator[tuple[str, bytes]]:
     if file.suffix != ".ipynb":
         yield str(file), file.read_bytes()
         return
-    for number, cell in cells.read(file).cells.items():
-        yield f"{file}, cell {number}", cells.as_python(cell).encode()
+    for number, cell in notebook_cells.read(file).cells.items():
+        yield f"{file}, cell {number}", notebook_cells.as_python(cell).encode()
 
 
 class _Reader(ast.NodeVisitor):

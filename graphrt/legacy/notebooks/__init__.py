@@ -1,1 +1,1 @@
-"""Old notebooks: read (cells), run from the command line (running), and used in Jupyter (extension)."""
+"""Old notebooks: run from the command line (running), and used in Jupyter (extension)."""

@@ -14,7 +14,8 @@ from IPython.core.displayhook import DisplayHook
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from graphrt.legacy.notebooks import cells, extension
+from graphrt.legacy import notebook_cells
+from graphrt.legacy.notebooks import extension
 
 
 class _Compiler(CachingCompiler):
@@ -69,7 +70,7 @@ class _Shell(InteractiveShell):
 
 def _is_refused(command: str) -> bool:
     """A notebook for Colab begins by replacing TensorFlow, which would wreck the environment that it runs in."""
-    is_installer = any(cells.INSTALLER.match(part) for part in command.replace("&&", ";").split(";"))
+    is_installer = any(notebook_cells.INSTALLER.match(part) for part in command.replace("&&", ";").split(";"))
     if is_installer:
         print(
             f"graphrt: skipped {command.strip()!r}. `graphrt install` installs a notebook's packages.", file=sys.stderr
@@ -78,7 +79,7 @@ def _is_refused(command: str) -> bool:
 
 
 def run(file: Path, is_python_2: bool) -> None:
-    notebook = cells.read(file)
+    notebook = notebook_cells.read(file)
     os.chdir(file.parent)  # As Jupyter does.
     sys.path[0] = str(file.parent)
     os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")

@@ -14,8 +14,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from graphrt.errors import InputError
-from graphrt.legacy import project_files
-from graphrt.legacy.notebooks import cells
+from graphrt.legacy import notebook_cells, project_files
 from graphrt.legacy.packages import setup_py, table
 
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*(.*)")
@@ -66,7 +65,7 @@ class Declared:
 
     def _notebook(self, file: Path) -> None:
         try:
-            for number, requirement in cells.installed_by(cells.read(file)):
+            for number, requirement in notebook_cells.installed_by(notebook_cells.read(file)):
                 self._line(requirement, f"{self._shown(file)}, cell {number}", file.parent, self.wishes)
         except InputError as error:
             self.notes.append(str(error))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import builtins
 import sys
+import warnings
 
 from graphrt._patching import hooks, names, overlay
 from graphrt._patching.patches import patch
@@ -20,6 +21,8 @@ def install() -> None:
     patch(array.array, "tostring", array.array.tobytes, why="Removed in Python 3.9.")
     patch(array.array, "fromstring", array.array.frombytes, why="Removed in Python 3.9.")
     hooks.after_import("xml.etree.ElementTree", lambda module: names.load(f"{__name__}.elements:restore")(module))
+    # Python 3.7 compiled these without a word, and nobody is going to edit an old package.
+    warnings.filterwarnings("ignore", r'"is( not)?" with|.*invalid escape sequence', SyntaxWarning)
     if sys.version_info >= (3, 11):
         patch(builtins, "open", wrap=files.Open)
         patch("io", "open", wrap=files.Open, old_only=True)

@@ -11,10 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphrt.legacy import project_files
-from graphrt.legacy.python2.runtime.modules import ONLY_IN_PYTHON_2
 
 _MOST_FILES = 1000
 _ROOT_MARKS = (".git", ".graphrt", "graphrt.lock", "setup.py", "requirements.txt")
+_ONLY_MODULES = set(
+    "BaseHTTPServer ConfigParser Queue SocketServer StringIO Tkinter __builtin__ cPickle cStringIO copy_reg httplib "
+    "urllib2 urlparse".split()
+)
 _ONLY_BUILTINS = {"xrange", "raw_input", "basestring", "execfile", "unichr", "unicode"}
 _ONLY_METHODS = {"iteritems", "itervalues", "iterkeys"}
 _ONLY_IN_PYTHON_3 = {"urllib.request", "urllib.parse", "queue", "configparser", "_pickle", "asyncio", "dataclasses"}
@@ -22,7 +25,7 @@ _ONLY_IN_PYTHON_3 = {"urllib.request", "urllib.parse", "queue", "configparser", 
 _SUSPECT = re.compile(
     rb"\b(?:(?:print|exec)(?:[ \t]+[^ \t(=]|[\"'])|except\b[^:\n]*,[ \t]*\w+[ \t]*:|raise[ \t]+[\w.]+[ \t]*,|ur[\"']"
     rb"|\d+L\b|lambda[ \t]*\(|def \w+\([^)=]*\(|python2|" + "|".join(
-        sorted(ONLY_IN_PYTHON_2 | _ONLY_BUILTINS | _ONLY_METHODS)
+        sorted(_ONLY_MODULES | _ONLY_BUILTINS | _ONLY_METHODS)
     ).encode() + rb")|<>|[(,=] ?0[0-7]{3}\b|\n *\t|print.*,[ \t]*\r?\n"
 )
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]*(\([^)]*\)|.*)")
@@ -66,7 +69,7 @@ def explains(error: BaseException) -> bool:
         found = sign(Path(error.filename or ""))
         return found is not None and found.python == 2
     if isinstance(error, ModuleNotFoundError | NameError):
-        return error.name in ONLY_IN_PYTHON_2 | _ONLY_BUILTINS
+        return error.name in _ONLY_MODULES | _ONLY_BUILTINS
     is_of_a_dict = isinstance(error, AttributeError) and isinstance(error.obj, dict)
     return is_of_a_dict and error.name in {*_ONLY_METHODS, "has_key"}  # type: ignore[attr-defined]
 
@@ -130,7 +133,7 @@ def _sign_in_names(tree: ast.Module, file: Path, content: bytes) -> Sign | None:
             case ast.Import(names=[ast.alias(name=module), *_]) | ast.ImportFrom(module=module, level=0):
                 if module in _ONLY_IN_PYTHON_3:
                     return Sign(3, file, node.lineno, False)
-                if module in ONLY_IN_PYTHON_2:
+                if module in _ONLY_MODULES:
                     old = old or Sign(2, file, node.lineno, False)
             case ast.Name(id=name) if name in _ONLY_BUILTINS and name not in bound and "*" not in bound:
                 old = old or Sign(2, file, node.lineno, False)

@@ -9,15 +9,8 @@ from collections.abc import Callable, ItemsView, KeysView, ValuesView
 from types import SimpleNamespace
 from typing import Any
 
+from graphrt.legacy.python2 import vocabulary
 from graphrt.legacy.python2.runtime import files, formatting, ordering, patterns, strings
-
-# By the name of the function or method, since the translation cannot know whose it is.
-TAKE_BYTES = frozenset({"BytesList", "FromString", "MergeFromString", "ParseFromString", "BytesIO", "frombuffer"})
-GIVE_BYTES = frozenset({
-    "BZ2File", "GzipFile", "SerializeToString", "as_bytes", "check_output", "communicate", "compress", "decompress",
-    "digest", "eval", "extractfile", "getvalue", "open", "pack", "read", "readline", "readlines", "recv", "run",
-    "tobytes", "tostring", "unpack", "urlopen",
-})
 
 _Method = Callable[..., Any]
 _STRING_METHODS: dict[str, _Method] = {
@@ -40,14 +33,13 @@ _REBUILT: dict[str, Callable[[Any], object]] = {
         (owner.args[0] if len(owner.args) == 1 else "") if isinstance(owner, BaseException) else owner.message
     ),
 }
-NAMES = frozenset({*_STRING_METHODS, *strings.METHODS, *patterns.METHODS, *_RENAMED, *_REBUILT, "sort", "write"})
 
 
 def attribute(owner: Any, name: str) -> Any:
     if isinstance(owner, str | bytes):
         if name in _STRING_METHODS and getattr(type(owner), name, None) in (None, *_real_methods(name)):
             return functools.partial(_STRING_METHODS[name], owner)
-        if name in strings.METHODS:
+        if name in vocabulary.STRING_METHODS:
             return _with_text(getattr(owner, name)) if isinstance(owner, str) else getattr(strings.string(owner), name)
     try:
         found = getattr(owner, name)

@@ -14,7 +14,17 @@ from collections.abc import Callable, Iterable
 from types import ModuleType
 from typing import Any
 
-from graphrt.legacy.python2.runtime import evaluation, files, formatting, hashing, imports, ordering, strings
+from graphrt.legacy.python2 import vocabulary
+from graphrt.legacy.python2.runtime import (
+    attributes,
+    evaluation,
+    files,
+    formatting,
+    hashing,
+    imports,
+    ordering,
+    strings,
+)
 from graphrt.legacy.python2.runtime.namespace import NAMES
 
 _EXACT = decimal.Context(prec=1200, rounding=decimal.ROUND_HALF_UP)  # Room for every digit of a float.
@@ -68,10 +78,8 @@ def old_hasattr(owner: object, name: str) -> bool:
     """Any error meant no. Strings had no __iter__, which is how code told them from lists."""
     if name == "__iter__" and isinstance(owner, str | bytes):
         return False
-    from graphrt.legacy.python2.runtime import attributes
-
     try:
-        (attributes.attribute if name in attributes.NAMES else getattr)(owner, strings.as_text(name))
+        (attributes.attribute if name in vocabulary.ATTRIBUTES else getattr)(owner, strings.as_text(name))
     except Exception:
         return False
     return True

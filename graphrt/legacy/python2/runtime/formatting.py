@@ -96,7 +96,7 @@ def write(file: Any, text: str | bytes) -> Any:
     return file.write(as_bytes(text) if isinstance(text, str) else as_text(text))
 
 
-def print_statement(file: Any, *values: object, end: bool = True) -> None:
+def print_statement(file: Any, *values: object, end: bool = True) -> Any:
     file = sys.stdout if file is None else file
     for value in values:
         text = to_str(value)
@@ -107,6 +107,7 @@ def print_statement(file: Any, *values: object, end: bool = True) -> None:
     if end:
         write(file, "\n")
         _swap_softspace(file, False)
+    return None if end else file
 
 
 def print_function(

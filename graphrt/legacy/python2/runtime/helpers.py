@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from types import CodeType
 
 from graphrt._patching import hooks
+from graphrt.legacy.python2 import vocabulary
 from graphrt.legacy.python2.runtime import (
     attributes,
     classes,
@@ -57,7 +58,7 @@ _HELPERS = {
     "print": formatting.print_statement, "modulo": formatting.modulo, "str": formatting.to_str,
     "unicode": formatting.to_unicode, "bytes": formatting.to_bytes, "repr": formatting.to_repr,
     "exec": evaluation.execute, "merged": evaluation.merged, "exception": evaluation.exception,
-    **{f"builtin_{name}": value for name, value in old_builtins.CHANGED.items()},
+    **{f"builtin_{name}": old_builtins.CHANGED[name] for name in vocabulary.BUILTINS},
 }
 
 

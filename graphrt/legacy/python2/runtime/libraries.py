@@ -15,6 +15,8 @@ _Function = Callable[..., Any]
 
 def restore() -> None:
     patch("numpy", "divide", wrap=_Divide, old_only=True)
+    for name in ("frombuffer", "fromstring"):
+        patch("numpy", name, wrap=_reading_text, old_only=True)
     hooks.after_import("numpy", _restore_string_arrays)
     patch("tensorflow.python.lib.io.file_io:FileIO", "_prepare_value", wrap=_any_content)
     patch("tensorflow.python.autograph.impl.conversion", "is_unsupported", wrap=_without_autograph)
@@ -27,6 +29,16 @@ def _restore_string_arrays(numpy: Any) -> None:
         patch(numpy.bytes_, name, wrap=_taking_text, why=why)
     for name in ("__add__", "__radd__", "__str__"):
         patch(numpy.bytes_, name, vars(strings.Bytes)[name], why=why)
+
+
+def _reading_text(read: _Function) -> _Function:
+    """Any string could be read as an array's data."""
+
+    def from_either(data: object, *rest: Any, **keywords: Any) -> Any:
+        has_separator = keywords.get("sep") or read.__name__ == "fromstring" and rest[2:] and rest[2]
+        return read(data if has_separator else strings.as_bytes(data), *rest, **keywords)
+
+    return from_either
 
 
 def _taking_text(compare: _Function) -> _Function:

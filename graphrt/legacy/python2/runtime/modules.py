@@ -149,9 +149,3 @@ TABLE = {
     ),
     "zlib": _own("zlib", "compress decompress crc32 adler32"),
 }
-
-# Importing one of these shows that a file is Python 2.
-ONLY_IN_PYTHON_2 = frozenset({
-    "BaseHTTPServer", "ConfigParser", "Queue", "SocketServer", "StringIO", "Tkinter", "__builtin__", "cPickle",
-    "cStringIO", "copy_reg", "httplib", "urllib2", "urlparse",
-})

@@ -10,8 +10,6 @@ from typing import Any
 
 from graphrt.legacy.python2.runtime.strings import as_bytes
 
-_NOTHING = object()
-
 
 def cmp(left: Any, right: Any) -> int:
     if hasattr(type(left), "__cmp__") and (result := left.__cmp__(right)) is not NotImplemented:
@@ -107,18 +105,22 @@ def sort_in_place(items: list[Any], *arguments: Any, **keywords: Any) -> None:
     list.__setitem__(items, slice(None), sort(items, *arguments, **keywords))
 
 
-def _extreme(pick: Callable[..., Any]) -> Callable[..., Any]:
-    def extreme(*values: Any, key: Callable[[Any], Any] | None = None, default: object = _NOTHING) -> Any:
-        items = values if len(values) != 1 else list(values[0])
-        if not items and default is not _NOTHING:
-            return default
-        keys = items if key is None else [key(item) for item in items]
-        try:
-            return pick(items) if key is None else items[pick(range(len(items)), key=keys.__getitem__)]
-        except TypeError:
-            return items[pick(range(len(items)), key=lambda place: Ordered(keys[place]))]
-
-    return extreme
+def _extreme(pick: Callable[..., Any], values: tuple[Any, ...], key: Callable[[Any], Any] | None) -> Any:
+    items = values if len(values) != 1 else list(values[0])
+    keys = items if key is None else [key(item) for item in items]
+    try:
+        return pick(items) if key is None else items[pick(range(len(items)), key=keys.__getitem__)]
+    except TypeError:
+        return items[pick(range(len(items)), key=lambda place: Ordered(keys[place]))]
 
 
-smallest, largest = _extreme(min), _extreme(max)
+def smallest(*values: Any, key: Callable[[Any], Any] | None = None) -> Any:
+    return _extreme(min, values, key)
+
+
+def largest(*values: Any, key: Callable[[Any], Any] | None = None) -> Any:
+    return _extreme(max, values, key)
+
+
+# pandas names a column after the function that made it.
+smallest.__name__, largest.__name__ = "min", "max"

@@ -11,12 +11,8 @@ from collections.abc import Callable, Iterator
 from typing import Any, SupportsIndex
 
 from graphrt.legacy.python2.runtime.namespace import called_by_python_2
+from graphrt.legacy.python2.vocabulary import STRING_METHODS
 
-# Methods of both types that take strings.
-METHODS = frozenset({
-    "count", "endswith", "find", "index", "lstrip", "partition", "replace", "rfind", "rindex", "rpartition", "rsplit",
-    "rstrip", "split", "splitlines", "startswith", "strip",
-})
 _CONTROL = re.compile(rb"[\0-\x08\x0e-\x19\x1c-\x1f]")
 _BYTE_CODECS = {"hex", "base64", "zlib", "bz2", "uu", "quopri"}
 CHARACTERS = [bytes([byte]).decode("utf-8", "surrogateescape") for byte in range(256)]
@@ -121,7 +117,7 @@ def _comparison(name: str) -> Callable[[bytes, object], bool]:
     return lambda self, other: real(self, as_bytes(other))
 
 
-for _name in (*METHODS, "lower", "upper", "title", "capitalize", "ljust", "rjust", "center", "zfill"):
+for _name in (*STRING_METHODS, "lower", "upper", "title", "capitalize", "ljust", "rjust", "center", "zfill"):
     setattr(Bytes, _name, _taking_text(_name))
 for _name in ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__"):
     setattr(Bytes, _name, _comparison(_name))
@@ -156,9 +152,7 @@ def encode(text: str | bytes, encoding: str = "ascii", errors: str = "strict") -
     result = codecs.encode(
         as_text(text), codec, "surrogateescape" if errors == "strict" and codec == "utf-8" else errors
     )
-    if isinstance(result, str):
-        return result
-    return Bytes(result)
+    return as_text(result) if isinstance(result, str) or result.isascii() and is_text(result) else Bytes(result)
 
 
 def decode(text: str | bytes, encoding: str = "ascii", errors: str = "strict") -> str | bytes:

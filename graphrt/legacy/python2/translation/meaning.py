@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 
-from graphrt.legacy.python2.runtime import attributes, builtins, strings
+from graphrt.legacy.python2 import vocabulary
 from graphrt.legacy.python2.translation import nodes
 from graphrt.legacy.python2.translation.nodes import PREFIX, helper, placed
 
@@ -27,7 +27,7 @@ class Meaning(ast.NodeTransformer):
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         # The module's __builtins__ has these too, but a function that is pickled leaves that behind.
-        if node.id in builtins.CHANGED and node.id not in self._bound and self._knows_all_names:
+        if node.id in vocabulary.BUILTINS and node.id not in self._bound and self._knows_all_names:
             node.id = f"{PREFIX}builtin_{node.id}"
         return node
 
@@ -75,7 +75,7 @@ class Meaning(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         self.generic_visit(node)
-        if node.attr in attributes.NAMES and isinstance(node.ctx, ast.Load):
+        if node.attr in vocabulary.ATTRIBUTES and isinstance(node.ctx, ast.Load):
             return helper("attribute", node.value, ast.Constant(node.attr), at=node)
         return node
 
@@ -90,16 +90,22 @@ class Meaning(ast.NodeTransformer):
                 # The names themselves must stay the real types, for isinstance and dtype=.
                 node.func = placed(nodes.load(PREFIX + name), node.func)
             case ast.Call(func=ast.Attribute(attr=name) as method, keywords=[]) if (
-                name in strings.METHODS and all(isinstance(argument, ast.Constant) for argument in node.args)
+                name in vocabulary.STRING_METHODS and all(isinstance(argument, ast.Constant) for argument in node.args)
             ):
                 # The commonest calls in text processing, so they take a shorter way.
                 method.value = helper("receiver", self.visit(method.value), at=method.value)
                 for argument in node.args:
                     if isinstance(argument, ast.Constant) and isinstance(argument.value, bytes):
-                        argument.value = strings.as_text(argument.value)
+                        argument.value = argument.value.decode("utf-8", "surrogateescape")
                 return node
+            case ast.Call(func=ast.Name(id="_py2_print"), args=[file, *before, last]) if _calls(node.args[2:]):
+                # Each item was printed before the next was computed. The helper gives the file back.
+                start = ast.Call(
+                    nodes.load(f"{PREFIX}print"), [file, *before], [ast.keyword("end", ast.Constant(False))]
+                )
+                node.args = [placed(start, node), last]
         name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
-        takes_bytes = name in attributes.TAKE_BYTES or _is_a_bytes_list(getattr(node.func, "value", None))
+        takes_bytes = name in vocabulary.TAKE_BYTES or _is_a_bytes_list(getattr(node.func, "value", None))
         self.generic_visit(node)
         if takes_bytes:
             node.args = [
@@ -109,7 +115,7 @@ class Meaning(ast.NodeTransformer):
                 keyword.value = helper("binary", keyword.value, at=keyword.value) if keyword.arg else keyword.value
         if name in ("keys", "values", "items"):
             return helper("listed", node, at=node)
-        return helper("result", node, at=node) if name in attributes.GIVE_BYTES else node
+        return helper("result", node, at=node) if name in vocabulary.GIVE_BYTES else node
 
     def visit_ClassDef(self, node: ast.ClassDef) -> ast.AST:
         for index, statement in enumerate(node.body):
@@ -129,6 +135,10 @@ class Meaning(ast.NodeTransformer):
             handler = ast.ExceptHandler(nodes.load("StopIteration"), None, [ast.Return()])
             node.body[start:] = [placed(ast.Try(node.body[start:], [handler], [], []), node.body[start])]
         return node
+
+
+def _calls(values: list[ast.expr]) -> bool:
+    return any(isinstance(node, ast.Call) for value in values for node in ast.walk(value))
 
 
 def _is_number(node: ast.expr) -> bool:
