@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import ast
 import functools
+from collections.abc import MutableSequence
 from pathlib import Path
 
 from tensorflow.core.framework import graph_pb2, node_def_pb2, op_def_pb2
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
+from tensorflow.core.framework.types_pb2 import DT_BOOL, DT_INT32, DT_INT64
 from tensorflow.core.protobuf import meta_graph_pb2
 
 from graphrt import _vendor
@@ -18,8 +21,16 @@ _HINTS = frozenset({
     "replicate_on_split", "use_unbounded_threadpool", "force_synchronous", "legacy_autotune", "buffer_size_min",
     "parallel_copy", "use_default_device",
 })
-# Ops that only advise the runtime.
-_IDLE = frozenset({"DisableCopyOnRead"})
+# Ops that take the same inputs as an older one, to which their own attributes are only advice.
+_OLDER = {
+    "DisableCopyOnRead": "NoOp",
+    **dict.fromkeys(("RewriteDataset", "OptionsDataset", "FinalizeDataset"), "ModelDataset"),
+    "ParallelMapDatasetV2": "ParallelMapDataset",
+    "LegacyParallelInterleaveDatasetV2": "ParallelInterleaveDataset",
+    "ParallelInterleaveDatasetV4": "ParallelInterleaveDatasetV2",
+    "ParseExampleDatasetV2": "ParseExampleDataset",
+    "CSVDatasetV2": "CSVDataset",
+}
 
 
 @functools.cache
@@ -49,16 +60,14 @@ def _new_attributes(op_type: str) -> list[op_def_pb2.OpDef.AttrDef] | None:
 def for_tf115(graph_def: graph_pb2.GraphDef) -> list[str]:
     """Edits `graph_def` in place. Returns what is left that 1.15 lacks, as "Op" or "Op.attribute"."""
     lacking: set[str] = set()
-    for node in graph_def.node:
-        _turn_back(node, lacking)
+    _turn_all_back(graph_def.node, lacking, in_function=False)
     for function in graph_def.library.function:
         function.ClearField("resource_arg_unique_id")
         function.signature.ClearField("is_distributed_communication")
         for argument in (*function.signature.input_arg, *function.signature.output_arg):
             argument.ClearField("handle_data")
             argument.ClearField("experimental_full_type")
-        for node in function.node_def:
-            _turn_back(node, lacking)
+        _turn_all_back(function.node_def, lacking, in_function=True)
     graph_def.library.ClearField("registered_gradients")
     graph_def.ClearField("debug_info")
     return sorted(lacking)
@@ -73,11 +82,49 @@ def meta_graph_for_tf115(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
     return lacking
 
 
+def _turn_all_back(nodes: MutableSequence[node_def_pb2.NodeDef], lacking: set[str], in_function: bool) -> None:
+    for node in list(nodes):
+        if node.op in _OLDER and not ("ragged_keys" in node.attr and node.attr["ragged_keys"].list.s):
+            nodes.extend(_make_older(node, in_function))
+        _turn_back(node, lacking)
+
+
+def _make_older(node: node_def_pb2.NodeDef, in_function: bool) -> list[node_def_pb2.NodeDef]:
+    """Returns the further nodes that the older op needs."""
+    inputs = [name for name in node.input if name[0] != "^"]
+    controls = [name for name in node.input if name[0] == "^"]
+    more: list[node_def_pb2.NodeDef] = []
+
+    def helper(op_type: str, output: str, sources: list[str], **attributes: AttrValue) -> str:
+        name = f"{node.name}/for_tf115_{len(more)}"
+        more.append(node_def_pb2.NodeDef(name=name, op=op_type, input=sources, attr=attributes, device=node.device))
+        return f"{name}:{output}:0" if in_function else name
+
+    is_sloppy = "deterministic" in node.attr and node.attr["deterministic"].s == b"false"
+    if node.op == "DisableCopyOnRead":
+        inputs = ["^" + name.partition(":")[0] for name in inputs]
+    elif node.op == "RewriteDataset":
+        del inputs[1:]
+    elif node.op == "ParallelMapDatasetV2":
+        inputs[-1] = helper("Cast", "y", inputs[-1:], SrcT=AttrValue(type=DT_INT64), DstT=AttrValue(type=DT_INT32))
+    elif node.op == "LegacyParallelInterleaveDatasetV2":
+        flag = AttrValue(tensor={"dtype": DT_BOOL, "tensor_shape": {}, "bool_val": [is_sloppy]})
+        inputs.insert(-2, helper("Const", "output", [], dtype=AttrValue(type=DT_BOOL), value=flag))
+    elif node.op == "ParallelInterleaveDatasetV4":
+        del inputs[-3:-1]  # The sizes of its buffers.
+    elif node.op == "CSVDatasetV2":
+        del inputs[-1]  # Columns to leave out, which 1.15's API cannot name.
+    node.op, node.input[:] = _OLDER[node.op], inputs + controls
+    known = {attribute.name for attribute in old_ops()[node.op].attr}
+    for name in [name for name in node.attr if name not in known and name[0] != "_"]:
+        del node.attr[name]
+    if "sloppy" in known:
+        node.attr["sloppy"].b = is_sloppy
+    return more
+
+
 def _turn_back(node: node_def_pb2.NodeDef, lacking: set[str]) -> None:
     node.ClearField("experimental_type")
-    if node.op in _IDLE:
-        node.op = "NoOp"
-        node.input[:] = [name if name[0] == "^" else "^" + name.partition(":")[0] for name in node.input]
     new = _new_attributes(node.op)
     if new is None:
         lacking.add(node.op)

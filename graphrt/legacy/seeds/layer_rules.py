@@ -32,6 +32,7 @@ def apply() -> None:
     ):
         ledger.wrap_attribute(owner, name, ledger.more_ops(rule))
     routing.intercept("nn_impl:fused_batch_norm", _without_unused_averages)
+    ledger.wrap_attribute(batch_normalization.BatchNormalizationBase, "build", _fused_only_for_images)
     ledger.wrap_attribute(base_conv.Conv, "build", ledger.in_old_graphs(_build_convolution))
     ledger.wrap_attribute(activations, "softmax", ledger.in_old_graphs(_softmax))
     tf.keras.activations.softmax = activations.softmax
@@ -65,6 +66,17 @@ def _fused_batch_norm(layer: Any, inputs: Tensor, mask: Any, training: Any) -> i
     stand_ins = (not layer.scale) + (not layer.center) if getattr(layer, "_was_called", False) else 0
     object.__setattr__(layer, "_was_called", True)
     return (is_training is not None and not is_training) - stand_ins
+
+
+def _fused_only_for_images(today: Function) -> Function:
+    """Volumes took the plain way, whose moving variance has no Bessel's correction."""
+
+    def build(layer: Any, input_shape: Any) -> None:
+        if tf.TensorShape(input_shape).rank == 5 and routing.for_old_code():
+            layer.fused = False
+        today(layer, input_shape)
+
+    return build
 
 
 def _without_unused_averages(today: Function, *args: object, **kwargs: object) -> object:

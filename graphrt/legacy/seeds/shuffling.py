@@ -14,7 +14,7 @@ import tensorflow.compat.v1 as tf
 from tensorflow.python.data.ops import dataset_ops
 from tensorflow.python.data.util import structure
 from tensorflow.python.framework import ops
-from tensorflow.python.ops import gen_dataset_ops, gen_experimental_dataset_ops
+from tensorflow.python.ops import gen_experimental_dataset_ops, gen_optional_ops
 
 from graphrt.legacy.seeds import ledger
 from graphrt.legacy.seeds.ledger import Function
@@ -60,11 +60,11 @@ def _in_old_order(shuffled: Dataset, repeated: Dataset) -> Dataset:
     def pack(*element: object) -> tuple[tf.Tensor, ...]:
         whole = element if type(source.element_spec) is tuple else element[0]
         parts = structure.to_tensor_list(source.element_spec, whole)
-        return tuple(parts) if is_small else (gen_dataset_ops.optional_from_value(parts),)
+        return tuple(parts) if is_small else (gen_optional_ops.optional_from_value(parts),)
 
     def unpack(*parts: tf.Tensor) -> object:
         if not is_small:
-            parts = gen_dataset_ops.optional_get_value(parts[0], **source._flat_structure)
+            parts = gen_optional_ops.optional_get_value(parts[0], **source._flat_structure)
         return structure.from_compatible_tensor_list(source.element_spec, list(parts))
 
     # A scope of its own leaves the names of the program's ops as they were.
@@ -78,7 +78,8 @@ def _in_old_order(shuffled: Dataset, repeated: Dataset) -> Dataset:
         blocks = stream.batch(tf.clip_by_value(size // 2, 64, 4096))
         nothing = tf.zeros([0], tf.int64)
         no_parts = tuple(
-            tf.zeros([0, *spec.shape], spec.dtype) if is_small else gen_dataset_ops.optional_none()[None][:0]
+            tf.zeros([0, *spec.shape], spec.dtype) if is_small
+            else tf.gather([gen_optional_ops.optional_none()], nothing)
             for spec in packed.element_spec
         )
         # An empty block tells the end.
@@ -92,9 +93,16 @@ def _as_is(function: Function) -> Function:
     return tf.autograph.experimental.do_not_convert(function)
 
 
+def _joined(first: tf.Tensor, second: tf.Tensor) -> tf.Tensor:
+    if first.dtype != tf.variant:  # For which concat has no kernel.
+        return tf.concat([first, second], 0)
+    middle = tf.size(first)
+    return tf.dynamic_stitch([tf.range(middle), middle + tf.range(tf.size(second))], [first, second])
+
+
 def _advance(held: Block, block: Block, size: tf.Tensor) -> tuple[Block, tuple[tf.Tensor, ...]]:
     """Takes as many steps as the elements in hand allow. Returns those that are left, and those given out."""
-    places, draws, parts = tf.nest.map_structure(lambda first, second: tf.concat([first, second], 0), held, block)
+    places, draws, parts = tf.nest.map_structure(_joined, held, block)
     total = tf.size(places, out_type=tf.int64)
     everything = tf.range(total)
     ends = tf.concat([tf.where(tf.equal(places[1:], 0))[:, 0] + 1, [total]], 0)

@@ -172,9 +172,10 @@ class _Router:
         try:
             return old(*args[:shared], **named)
         except (TypeError, ValueError) as refusal:
-            if _called_by_old_code():
+            is_ragged = any(hasattr(value, "ragged_rank") for value in (*args, *kwargs.values()))
+            if _called_by_old_code() and not is_ragged:
                 raise
-            # Today's classes may count on what today's function accepts.
+            # Today's classes, and ragged tensors, may count on what today's function accepts.
             try:
                 return self._today(*args, **kwargs)
             except (TypeError, ValueError):

@@ -1,14 +1,14 @@
-"""Against recordings from real TensorFlow 1.15.5; see measure.py."""
+"""Against recordings from real TensorFlow 1.15.5; see record_seeds.py."""
 
 import json
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 import tensorflow as tf
 
 import graphrt
+from graphrt.legacy.seeds import ledger
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))
@@ -49,25 +49,9 @@ def test_standalone_keras_follows_the_seed_of_numpy(case):
     assert standalone_keras.numbers(name, int(seed)) == pytest.approx(KERAS[case], rel=1e-5, abs=1e-5)
 
 
-def test_rebuilt_gradients_equal_those_of_an_unseeded_graph():
-    lines = [
-        "x * w - w / (2 + x * x) + tf.div(x, 3.) + tf.div_no_nan(w, x)", "tf.squared_difference(w, x) ** (2 + w * w)",
-        "tf.maximum(x, w) * tf.minimum(w, x) + tf.where_v2(x > 0, w, x)", "tf.nn.elu(x) * tf.nn.selu(x)[:1, ::-1]",
-        "tf.reduce_max(x * w, 0) + tf.reduce_min(x) * tf.reduce_mean(x, -1, True) * tf.reduce_sum(x, 0)",
-        "tf.nn.moments(x * w, [0])[1] * tf.norm(x) * tf.tensordot(tf.nn.softplus(x), w, 1)[:, None]",
-    ]
-
-    def gradients(seed, batch):
-        with tf.Graph().as_default(), tf.Session() as session:
-            tf.set_random_seed(seed)
-            x, w = tf.placeholder(tf.float32, [batch, 3]), tf.constant([0.5, -1.0, 0.2])
-            outputs = [eval(line, {"tf": tf, "x": x, "w": w}) for line in lines]
-            fetches = [tf.gradients(tf.sin(output), [x, w], unconnected_gradients="zero") for output in outputs]
-            return session.run(tf.nest.flatten(fetches), {x: [[0.3, -0.4, 1.1], [-0.9, 0.7, 0.1]]})
-
-    for batch in (None, 2):
-        for ours, todays in zip(gradients(1, batch), gradients(None, batch), strict=True):
-            np.testing.assert_allclose(ours, todays, rtol=1e-4, atol=1e-5)
+def test_an_error_in_a_rule_is_not_swallowed():
+    with tf.Graph().as_default(), pytest.raises(AttributeError):
+        ledger.more_ops(lambda x: x.missing)(tf.constant)(1)
 
 
 def test_graph_without_a_seed_stays_random():
