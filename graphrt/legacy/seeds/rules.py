@@ -58,7 +58,7 @@ def _one_op(today: Function, *args: object, **kwargs: object) -> object:
 
 def _regularized_once(today: Function, *args: object, regularizer: Function | None = None, **kwargs: object) -> object:
     """get_variable now calls the regularizer once beforehand, to see whether it gives anything."""
-    if regularizer is None:
+    if not regularizer:
         return today(*args, **kwargs)
     is_trial = iter([True])
 
