@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import collections
 import functools
 from collections.abc import MutableSequence
 from pathlib import Path
@@ -70,6 +71,7 @@ def for_tf115(graph_def: graph_pb2.GraphDef) -> list[str]:
         _turn_all_back(function.node_def, lacking, in_function=True)
     graph_def.library.ClearField("registered_gradients")
     graph_def.ClearField("debug_info")
+    forget_disputed_shapes(graph_def)
     return sorted(lacking)
 
 
@@ -80,6 +82,24 @@ def meta_graph_for_tf115(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
         if op.name in old_ops() and not any(entry.startswith(f"{op.name}.") for entry in lacking):
             op.CopyFrom(old_ops()[op.name])
     return lacking
+
+
+def forget_disputed_shapes(graph_def: graph_pb2.GraphDef) -> None:
+    """The two versions infer other shapes for the unused outputs of batch norm's gradient, and refuse each other's."""
+    reached = [node for node in graph_def.node if node.op.startswith("FusedBatchNormGrad")]
+    if not reached:
+        return
+    users = collections.defaultdict(list)
+    for node in graph_def.node:
+        for name in node.input:
+            users[name.removesuffix(":0")].append(node)
+    seen = {node.name for node in reached}
+    for node in reached:  # The list grows.
+        node.attr.pop("_output_shapes", None)
+        for port in (":3", ":4") if node.op.startswith("FusedBatchNormGrad") else ("", ":1"):
+            later = [user for user in users[node.name + port] if user.name not in seen]
+            seen.update(user.name for user in later)
+            reached += later
 
 
 def _turn_all_back(nodes: MutableSequence[node_def_pb2.NodeDef], lacking: set[str], in_function: bool) -> None:

@@ -57,9 +57,10 @@ def verify(
             return
         program = sides.Program(str(script), args, is_module)
         with tempfile.TemporaryDirectory(prefix="graphrt-verify-", ignore_cleanup_errors=True) as name:
-            recording = against or sides.record(str(reference), program, steps or STEPS, max_mb, Path(name), show_output)
+            folder = Path(name)
+            recording = against or sides.record(str(reference), program, steps or STEPS, max_mb, folder, show_output)
             status = _keep(recording, record) if record else _compare(
-                recording, program, steps, shlex.split(run_options), Path(name), show_output)
+                recording, program, steps, shlex.split(run_options), folder, show_output)
     except KeyboardInterrupt:
         status = 130
     except Exception as error:  # Status 1 must mean a difference and nothing else.

@@ -33,7 +33,7 @@ def kind_of(op: Operation) -> str:
     if op.type.startswith(("IteratorGetNext", "QueueDequeue")):
         graph = op.graph.as_graph_def()
         nodes = [*graph.node, *(node for function in graph.library.function for node in function.node_def)]
-        return DRAW if any("Shuffle" in node.op or graphs.RANDOM.search(node.op) for node in nodes if "Dataset" in node.op) else FEED
+        return DRAW if any(node.op.startswith(("Shuffle", "RandomDataset")) for node in nodes) else FEED
     return OP
 
 

@@ -1,4 +1,4 @@
-"""The graphrt side of `graphrt verify`: compares each step with the recorded one, then carries on from the recorded one.
+"""The graphrt side of `graphrt verify`: compares each step with the recorded one, and carries on from that.
 
 The program is given the reference's results, and the graph its feeds and weights, so rounding never builds up.
 """
@@ -6,6 +6,7 @@ The program is given the reference's results, and the graph its feeds and weight
 from __future__ import annotations
 
 import atexit
+import importlib
 import json
 import os
 import sys
@@ -150,7 +151,7 @@ class Replay:
             values = step.run(feeds, watched)
         except errors.OpError as error:
             if type(error).__name__ != old.error:
-                message = f"{type(error).__name__}: {error.message.strip().splitlines()[0]}"
+                message = f"{type(error).__name__}: {_gist(error.message)}"
                 self._differ("the outcome", old.error or "no error", message, error.op, causes.OP)
             self._steps += 1
             raise
@@ -230,6 +231,11 @@ class Replay:
         Verdict(self._steps, self._values, self._batches_taken, None, None).save(self._answer)
 
 
+def _gist(message: str) -> str:
+    """Today's message wraps the kernel's own in tracebacks."""
+    return message.partition("\t [[")[0].strip().splitlines()[-1] if message.strip() else ""
+
+
 def _read_in_a_race(pair: Pair, updated: list[Pair]) -> bool:
     """A variable that is fetched in the step that updates it, as the global step is, shows either value."""
     behind = graphs.ancestors([pair.item.op]) if hasattr(pair.item, "dtype") else []
@@ -272,8 +278,7 @@ def start(job_file: str) -> None:
     hooks.after_import("h5py", scratch.cover_h5py)
     hooks.after_import("cv2", scratch.cover_opencv)
     # As on the reference, where importing it comes before the seeds and may draw.
-    import tensorflow  # noqa: F401
-
+    importlib.import_module("tensorflow")
     scratch.cover_python()
     seeding.seed_python()
     atexit.register(replay.at_exit)

@@ -41,6 +41,6 @@ with tf.Session() as session:
     try:
         session.run(ratio, {count: 0})  # error
     except tf.errors.InvalidArgumentError:
-        pass
+        print("division by zero")
     if fault == "path":
         session.run(first)  # path

@@ -15,7 +15,6 @@ from graphrt._tf.support import private_api
 
 # Each part waits for the module that it patches, so that a program loads only what it uses of TensorFlow.
 _PARTS = {
-    "ledger": "tensorflow.python.framework.ops",
     "audit": "tensorflow.python.framework.ops",
     "rules": "tensorflow.python.framework.ops",
     "loops": "tensorflow.python.ops.control_flow_ops",

@@ -19,8 +19,7 @@ from tensorflow.python.framework import versions
 
 from graphrt._frames import SourceLine, user_line
 from graphrt._tf import events
-from graphrt.legacy.seeds import ledger
-from graphrt.legacy.tf1.builders import modules, routing
+from graphrt.legacy.tf1.builders import ledger, modules, routing
 
 if TYPE_CHECKING:
     from tensorflow import Graph, Operation
@@ -30,8 +29,8 @@ _MEASURED_ON = (2, 16), (2, 22)
 _TODAYS = ("tensorflow.", "tf_keras.", "tensorflow_estimator.", "tf_slim.")
 # Generated functions build one op each, and the others only pass calls on.
 _NEUTRAL = (
-    *(f"tensorflow.python.{name}" for name in "ops.gen_ ops.weak_tensor util. autograph. framework. trackable.".split()),
-    "tensorflow.python.profiler.trace", "tf_keras.src.utils.traceback_utils",
+    *(f"tensorflow.python.{name}" for name in ("ops.gen_", "ops.weak_tensor", "util.", "autograph.", "framework.")),
+    "tensorflow.python.trackable.", "tensorflow.python.profiler.trace", "tf_keras.src.utils.traceback_utils",
 )
 
 

@@ -13,9 +13,8 @@ from tf_keras.src.layers.reshaping import flatten
 from tf_keras.src.layers.rnn import time_distributed
 from tf_keras.src.utils import control_flow_util, losses_utils, metrics_utils
 
-from graphrt.legacy.seeds import ledger
-from graphrt.legacy.seeds.ledger import Function
-from graphrt.legacy.tf1.builders import routing
+from graphrt.legacy.tf1.builders import ledger, routing
+from graphrt.legacy.tf1.builders.ledger import Function
 
 Tensor = Any
 
@@ -35,7 +34,7 @@ def apply() -> None:
     ledger.wrap_attribute(batch_normalization.BatchNormalizationBase, "build", _fused_only_for_images)
     ledger.wrap_attribute(base_conv.Conv, "build", ledger.in_old_graphs(_build_convolution))
     ledger.wrap_attribute(activations, "softmax", ledger.in_old_graphs(_softmax))
-    tf.keras.activations.softmax = activations.softmax
+    ledger.wrap_attribute(tf.keras.activations, "softmax", lambda _: activations.softmax)
 
 
 def _known_sides(images: Tensor, data_format: str) -> int:

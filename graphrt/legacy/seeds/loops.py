@@ -12,17 +12,17 @@ from tensorflow.core.framework import attr_value_pb2
 from tensorflow.python.framework import ops
 from tensorflow.python.ops import control_flow_ops
 
-from graphrt.legacy.seeds import ledger
-from graphrt.legacy.seeds.ledger import Function
+from graphrt._patching.patches import patch
+from graphrt.legacy.tf1.builders import ledger
+from graphrt.legacy.tf1.builders.ledger import Function
 
 
 def apply() -> None:
     for name in ("random_uniform", "random_uniform_int", "random_standard_normal", "truncated_normal"):
         ledger.wrap_attribute("tensorflow.python.ops.gen_random_ops", name, _ordering_loops)
-    # The loop of the gradient reads this, and draws nothing.
-    control_flow_ops.WhileContext.parallel_iterations = property(
-        lambda loop: getattr(loop, "_as_asked", loop._parallel_iterations)
-    )
+    patch(control_flow_ops.WhileContext, "parallel_iterations",
+          property(lambda loop: getattr(loop, "_as_asked", loop._parallel_iterations)),
+          why="A loop that is ordered for its draws leaves its gradient's loop, which draws nothing, parallel.")
 
 
 def _ordering_loops(today: Function) -> Function:

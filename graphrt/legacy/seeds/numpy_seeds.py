@@ -12,8 +12,8 @@ import tensorflow.compat.v1 as tf
 from tf_keras.src import backend
 from tf_keras.src.layers.regularization import dropout
 
-from graphrt.legacy.seeds import ledger
-from graphrt.legacy.seeds.ledger import Function
+from graphrt.legacy.tf1.builders import ledger
+from graphrt.legacy.tf1.builders.ledger import Function
 
 
 def apply() -> None:

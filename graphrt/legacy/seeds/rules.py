@@ -7,15 +7,22 @@ from typing import TYPE_CHECKING
 
 from tensorflow.core.framework import types_pb2
 
-from graphrt.legacy.seeds import ledger
-from graphrt.legacy.seeds.ledger import Function, in_old_graphs, more_ops
+from graphrt._tf import events
+from graphrt.legacy.tf1.builders import ledger
+from graphrt.legacy.tf1.builders.ledger import Function, in_old_graphs, more_ops
 
 if TYPE_CHECKING:
     import tensorflow.compat.v1 as tf
     from tensorflow.core.framework.op_def_pb2 import OpDef
 
 
+class _SeedFromCount(events.Listener):
+    def derive_seed(self, graph: tf.Graph) -> int:
+        return ledger.count(graph)
+
+
 def apply() -> None:
+    events.subscribe(_SeedFromCount())
     for owner, name, rule in (
         ("data.ops.dataset_ops:DatasetV1", "_make_initializable_iterator", more_ops(3)),
         ("training.gradient_descent:GradientDescentOptimizer", "_resource_apply_sparse_duplicate_indices",
@@ -31,7 +38,9 @@ def apply() -> None:
 def _empty_lists_once(today: Function) -> Function:
     """An empty list is now converted twice if it may not be of floats, as the shape of a scalar may not."""
 
-    def extract(op_type: str, op_def: OpDef, allowed: dict[str, list[int]], given: dict[str, object], *more: object) -> None:
+    def extract(
+        op_type: str, op_def: OpDef, allowed: dict[str, list[int]], given: dict[str, object], *more: object
+    ) -> None:
         empty = [name for name, value in given.items() if type(value) in (list, tuple) and not value]
         today(op_type, op_def, allowed, given, *more)
         if empty:

@@ -16,8 +16,8 @@ from tensorflow.python.data.util import structure
 from tensorflow.python.framework import ops
 from tensorflow.python.ops import gen_experimental_dataset_ops, gen_optional_ops
 
-from graphrt.legacy.seeds import ledger
-from graphrt.legacy.seeds.ledger import Function
+from graphrt.legacy.tf1.builders import ledger
+from graphrt.legacy.tf1.builders.ledger import Function
 
 _MOST_BYTES_COPIED = 32 << 20  # Elements that would fill a larger buffer are moved by reference.
 _DOUBLINGS = 8  # Follows an element through 256 swaps; a longer chain has a chance of 2 ** -256 at most.

@@ -1,7 +1,8 @@
-"""Graphs, checkpoints and SavedModels that old code writes load on TensorFlow 1.15."""
+"""Graphs, checkpoints and SavedModels that old code writes load on TensorFlow 1.15, and its own load here."""
 
 from __future__ import annotations
 
+import copy
 import functools
 import warnings
 from collections.abc import Callable
@@ -19,6 +20,7 @@ def restore() -> None:
     patch(f"{python}.ops:Graph", "as_graph_def", wrap=_old_graph_def)
     patch(f"{python}.convert_to_constants", "convert_variables_to_constants_from_session_graph", wrap=_old_graph_def)
     patch(f"{python}.meta_graph", "create_meta_graph_def", wrap=_old_meta_graph)
+    patch(f"{python}.importer", "_ProcessGraphDefParam", wrap=_readable_today)
 
 
 def _old_graph_def(today: Callable[..., GraphDef]) -> Callable[..., GraphDef]:
@@ -47,6 +49,21 @@ def _old_meta_graph(today: Callable[..., MetaGraphDef]) -> Callable[..., MetaGra
         return meta_graph
 
     return make
+
+
+def _readable_today(today: Callable[..., GraphDef]) -> Callable[..., GraphDef]:
+    """Today's TensorFlow refuses the shapes in a checkpoint of 1.15 that trains a batch norm."""
+
+    def prepare(*args: object, **kwargs: object) -> GraphDef:
+        graph_def = today(*args, **kwargs)
+        if any(node.op.startswith("FusedBatchNormGrad") and "_output_shapes" in node.attr for node in graph_def.node):
+            from graphrt._tf.old_graph_defs import forget_disputed_shapes
+
+            graph_def = copy.deepcopy(graph_def)
+            forget_disputed_shapes(graph_def)
+        return graph_def
+
+    return prepare
 
 
 @functools.cache

@@ -18,9 +18,8 @@ from tensorflow.python.framework import tensor as tensor_lib
 from tensorflow.python.ops import gen_array_ops, gen_logging_ops, gen_math_ops
 
 from graphrt._patching.patches import patch
-from graphrt.legacy.seeds import ledger
-from graphrt.legacy.seeds.ledger import Function
-from graphrt.legacy.tf1.builders import routing
+from graphrt.legacy.tf1.builders import ledger, routing
+from graphrt.legacy.tf1.builders.ledger import Function
 
 if TYPE_CHECKING:
     from tensorflow import Operation, Tensor

@@ -81,7 +81,8 @@ class Recorder(object):
             if graphs.has_plain_value(tensor))
         entry["sources"] = self._tensors(more[:len(plan.sources)])
         entry["inner"] = self._entries(
-            ("%s %s" % (tensor.op.type, tensor.name), steps.sample(value)) for tensor, value in more[len(plan.sources):])
+            ("%s %s" % (tensor.op.type, tensor.name), steps.sample(value))
+            for tensor, value in more[len(plan.sources):])
         entry["after"] = self._variables(session, plan.variables if plan.writes else [])
         self._write(entry)
         return results

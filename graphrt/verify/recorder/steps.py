@@ -37,7 +37,8 @@ def _caller():
 
 def _leaves(fetches, path=""):
     if isinstance(fetches, dict):
-        items = [(key if isinstance(key, (str, type(u""), int)) else type(key).__name__, fetches[key]) for key in fetches]
+        items = [(key if isinstance(key, (str, type(u""), int)) else type(key).__name__, item)
+                 for key, item in fetches.items()]
     elif isinstance(fetches, (list, tuple)):
         items = enumerate(fetches)
     else:

@@ -33,6 +33,5 @@ INNER_FUNCTIONS = frozenset({
     "_slice_helper", "broadcast_weights", "assert_broadcastable", "remove_squeezable_dimensions", "shape_internal",
     "size_internal", "rank_internal", "_embedding_lookup_and_transform",
 })
-OPERATORS = [
-    f"__{side}{name}__" for side in ("", "r") for name in "add sub mul div truediv floordiv mod pow matmul and or xor".split()
-]
+_BINARY = "add sub mul div truediv floordiv mod pow matmul and or xor"
+OPERATORS = [f"__{side}{name}__" for side in ("", "r") for name in _BINARY.split()]

@@ -56,7 +56,7 @@ def for_old_code() -> bool:
 
 @functools.cache
 def _passing_on(cells: int) -> CodeType:
-    """Code that hands its arguments to `_route`. Python insists that it fit the closure of the function that gets it."""
+    """Code that hands its arguments to `_route`. It must fit the closure of the function that gets it."""
     names = [f"cell{number}" for number in range(cells)]
     text = (f"def outer({', '.join(names)}):\n"
             f"    def passing_on(*args, _route, **kwargs):\n"

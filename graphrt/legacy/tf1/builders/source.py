@@ -118,7 +118,9 @@ def _evaluate_constant(graph: Any, output: object) -> object:
         return pywrap_tf_session.TF_TryEvaluateConstant_wrapper(handle, output)
 
 
-def _tridiagonal_solve(diagonals: object, rhs: object, partial_pivoting: bool = True, name: str | None = None) -> object:
+def _tridiagonal_solve(
+    diagonals: object, rhs: object, partial_pivoting: bool = True, name: str | None = None
+) -> object:
     """Another parameter now comes before the name."""
     from tensorflow.python.ops import gen_linalg_ops
 
@@ -132,7 +134,7 @@ def _stand_ins() -> dict[str, dict[str, object]]:
 
     return {
         "compat.compat": {"forward_compatible": _forward_compatible},
-        "framework.common_shapes": {"rank": lambda value: value.shape.rank if isinstance(value, tensor.Tensor) else None},
+        "framework.common_shapes": {"rank": lambda x: x.shape.rank if isinstance(x, tensor.Tensor) else None},
         "framework.ops": {
             "Tensor": tensor.Tensor, "RegisterGradient": _register_gradient, "NotDifferentiable": gradients.setdefault,
             "NoGradient": gradients.setdefault, "RegisterStatistics": _no_decorator, "RegisterShape": _no_decorator,
@@ -166,7 +168,8 @@ class _Module:
 
 
 def _import(
-    name: str, scope: Mapping[str, object] | None = None, local: object = None, wanted: Sequence[str] = (), level: int = 0
+    name: str, scope: Mapping[str, object] | None = None, local: object = None, wanted: Sequence[str] = (),
+    level: int = 0,
 ) -> object:
     if not (f"{name}.".startswith(f"{_PYTHON}.") and wanted):
         return builtins.__import__(name, scope, None, wanted, level)

@@ -23,7 +23,7 @@ def answer(name):
             value = PROBES[name]()
         except (tf.errors.OpError, TypeError, ValueError) as error:
             value = type(error).__name__
-    return json.loads(json.dumps(value, default=lambda part: part.decode() if isinstance(part, bytes) else part.tolist()))
+    return json.loads(json.dumps(value, default=lambda x: x.decode() if isinstance(x, bytes) else x.tolist()))
 
 
 def run(fetches, feeds=None):

@@ -38,9 +38,10 @@ def test_checkpoint_saved_model_and_frozen_graph(tmp_path):
         tf.train.Saver().save(session, str(tmp_path / "model"))
         tf.saved_model.simple_save(session, str(tmp_path / "export"), {"x": x}, {"y": y})
         frozen = tf.graph_util.convert_variables_to_constants(session, graph.as_graph_def(), [y.op.name])
+        exported = saved_model_pb2.SavedModel.FromString((tmp_path / "export/saved_model.pb").read_bytes())
         written = [
             session.graph_def, frozen, tf.MetaGraphDef.FromString((tmp_path / "model.meta").read_bytes()).graph_def,
-            saved_model_pb2.SavedModel.FromString((tmp_path / "export/saved_model.pb").read_bytes()).meta_graphs[0].graph_def,
+            exported.meta_graphs[0].graph_def,
         ]
     assert [unknown_to_tf115(graph_def) for graph_def in written] == [set()] * 4
     with tf.Session(graph=tf.Graph()) as session:

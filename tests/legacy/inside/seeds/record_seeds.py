@@ -5,7 +5,7 @@ import os
 import sys
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-from seed_cases import building, models, standalone_keras, whole_api  # noqa: E402
+from seed_cases import building, models, standalone_keras, whole_api
 
 
 def _models(numbers):

@@ -8,7 +8,7 @@ import pytest
 import tensorflow as tf
 
 import graphrt
-from graphrt.legacy.seeds import ledger
+from graphrt.legacy.tf1.builders import ledger
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))

@@ -34,7 +34,7 @@ _TEMPLATES = {
     "cells": ["dynamic({}(3), x)", "unrolled({}(3), x)", "dynamic({}(cells.GRUCell(n)), x)",
               "dynamic({}(3), x, sequence_length=labels)"],
     "tf.distributions": [
-        "{}(%s).%s" % (arguments, method) for arguments in ("x", "x, x")
+        f"{{}}({arguments}).{method}" for arguments in ("x", "x, x")
         for method in ("sample()", "sample(2)", "log_prob(x)", "entropy()", "mean()", "mode()", "stddev()", "cdf(x)")
     ],
 }
@@ -53,9 +53,10 @@ def _members(path, is_wanted, seen):
     module = eval(path, {"tf": tf, "K": tf.keras, "cells": tf.nn.rnn_cell})
     for name in sorted(dir(module)):
         value = getattr(module, name)
-        if name[0] != "_" and is_wanted(value) and id(value) not in seen and not any(w in name.lower() for w in _UNSAFE):
+        is_safe = name[0] != "_" and not any(word in name.lower() for word in _UNSAFE)
+        if is_safe and is_wanted(value) and id(value) not in seen:
             seen[id(value)] = value
-            yield "%s.%s" % (path, name)
+            yield f"{path}.{name}"
 
 
 def _working(name, templates, kinds, most):
@@ -70,7 +71,7 @@ def _working(name, templates, kinds, most):
                         trial.apply(template.format(name), inputs[kind])
             except Exception:
                 continue
-            cases = ["%s %s %s" % (kind, batch, template.format(name)) for batch in (None, building.BATCH)]
+            cases = [f"{kind} {batch} {template.format(name)}" for batch in (None, building.BATCH)]
             try:
                 found.update({case: building.count_piece(case) for case in cases})
             except Exception:

@@ -11,7 +11,6 @@ from tensorflow.python.eager import context
 from tensorflow.python.framework import ops, versions
 
 from graphrt._patching.patches import patch
-from graphrt._tf import events
 from graphrt.legacy.tf1.builders.routing import for_old_code
 
 if TYPE_CHECKING:
@@ -22,15 +21,6 @@ Wrap = Callable[[Function], Function]
 RELEASE = tuple(map(int, versions.VERSION.split(".")[:2]))  # Of the TensorFlow underneath.
 
 _corrections: weakref.WeakKeyDictionary[Graph, int] = weakref.WeakKeyDictionary()
-
-
-class _SeedFromCount(events.Listener):
-    def derive_seed(self, graph: Graph) -> int:
-        return count(graph)
-
-
-def apply() -> None:
-    events.subscribe(_SeedFromCount())
 
 
 def count(graph: Graph) -> int:
