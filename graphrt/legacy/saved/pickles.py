@@ -44,7 +44,7 @@ def teach_cloudpickle(package: Any) -> None:
 
 def teach_dill(package: Any) -> None:
     patch(package._dill, "_load_type", wrap=_with_old_code)
-    patch(package._dill, "_create_code", wrap=lambda today: functools.partial(_make_code, today), why=_WHY)
+    patch(package._dill, "_create_code", wrap=lambda today: lambda *args: _make_code(today, *args), why=_WHY)
     hooks.alias("dill.dill", "dill._dill")
 
 

@@ -10,8 +10,9 @@ from typing import Any
 
 from tensorflow.python.util import tf_export
 
-from graphrt._patching import hooks, names
+from graphrt._patching import hooks, lazy, names
 from graphrt._patching.missing import unsupported
+from graphrt._patching.patches import patch
 from graphrt.legacy.tf1 import namespace, tables
 
 _TPU_ONLY = ("session_support", "tpu_embedding", "tpu_embedding_gradient")
@@ -19,11 +20,11 @@ _IMPLEMENTATION = "tensorflow_estimator.python.estimator"
 
 
 def provide() -> None:
-    tf_export.ESTIMATOR_API_NAME = "estimator"
-    tf_export.API_ATTRS["estimator"] = tf_export._Attributes("_estimator_api_names", "_estimator_api_constants")
-    tf_export.API_ATTRS_V1["estimator"] = tf_export._Attributes(
-        "_estimator_api_names_v1", "_estimator_api_constants_v1"
-    )
+    why = "tensorflow-estimator exports its names through this."
+    patch(tf_export, "ESTIMATOR_API_NAME", "estimator", why=why)
+    for table, end in (("API_ATTRS", ""), ("API_ATTRS_V1", "_v1")):
+        attributes = tf_export._Attributes(f"_estimator_api_names{end}", f"_estimator_api_constants{end}")
+        patch(tf_export, table, {**getattr(tf_export, table), "estimator": attributes}, why=why)
     for module in _TPU_ONLY:
         path = f"tensorflow.python.tpu.{module}"
         hooks.provide(path, functools.partial(_tpu_module, path))
@@ -45,25 +46,20 @@ def _complete(package: Any) -> None:
     names.attach(api._tfmw_wrapped_module, tables.ESTIMATOR)
     # The package calls itself through TensorFlow's copies of the API too.
     v2 = sys.modules["tensorflow.compat.v2"]
-    v2.compat.v1.estimator = v2.estimator = api  # type: ignore[attr-defined]
+    for module in (v2, v2.compat.v1):
+        patch(module, "estimator", api, why="TensorFlow no longer has it.")
 
 
 def _tpu_module(path: str) -> ModuleType:
     """TPUEstimator imports these even with use_tpu=False, which is how BERT trains on a CPU or GPU."""
 
-    def __getattr__(name: str) -> type:
-        if name.startswith("_"):
-            raise AttributeError(name)
-
-        def refuse(*args: Any, **kwargs: Any) -> None:
+    def find(name: str) -> type:
+        def refuse(*args: object, **kwargs: object) -> None:
             raise unsupported(f"{path}.{name}", "Pass use_tpu=False, or port the model to tf.distribute.TPUStrategy.")
 
-        vars(module)[name] = type(name, (), {"__init__": refuse})
-        return vars(module)[name]
+        return type(name, (), {"__init__": refuse})
 
-    module = ModuleType(path)
-    vars(module)["__getattr__"] = __getattr__
-    return module
+    return lazy.LazyModule(path, find)
 
 
 def _coordinator_module() -> ModuleType:

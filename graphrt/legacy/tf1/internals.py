@@ -8,6 +8,8 @@ from __future__ import annotations
 import importlib
 import inspect
 
+from graphrt._patching.patches import patch
+
 _CELLS = ("tf_keras.src.layers.rnn.legacy_cells", "tf_keras.src.layers.rnn.legacy_cell_wrappers")
 _LAYER_MODULES = ("base", "convolutional", "core", "pooling")
 
@@ -22,9 +24,10 @@ def restore() -> None:
 
 
 def _refresh(stale_name: str, current_name: str) -> None:
-    stale = vars(importlib.import_module(stale_name))
+    module = importlib.import_module(stale_name)
+    stale = vars(module)
     for name, value in vars(importlib.import_module(current_name)).items():
         if inspect.isclass(value) or inspect.isfunction(value):
             is_cell_helper = name.startswith("_") and value.__module__ in _CELLS
             if "python.keras" in getattr(stale.get(name), "__module__", "") or (is_cell_helper and name not in stale):
-                stale[name] = value
+                patch(module, name, value, why="TensorFlow's own copy is stale.")
