@@ -73,7 +73,7 @@ def run(
         os.environ.setdefault("PYTHONHASHSEED", "0")  # The order of a set was the same in every run.
         if as_code or script == "-":
             program = ["-c", f"_py2_command({script if as_code else None!r}, globals())"]
-    if main_file and main_file.suffix == ".ipynb":
+    if main_file and main_file.suffix.lower() == ".ipynb":
         notebook_cells.read(main_file)  # So that a damaged one gives a message, not a traceback.
         program = ["-m", "graphrt.legacy.notebooks.running", "2" if project.PYTHON_2 in calls else "3", script]
     if heal and not fast:

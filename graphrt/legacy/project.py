@@ -38,7 +38,7 @@ def enter(program: Path | None, python: int | None, layer: startup.Startup) -> N
 
 
 def _is_python_2(script: Path | None, start: Path) -> bool:
-    if script and script.suffix == ".ipynb":
+    if script and script.suffix.lower() == ".ipynb":
         notebook = notebook_cells.read(script)
         if notebook.python:
             return notebook.python == 2

@@ -15,7 +15,9 @@ def walk(root: Path) -> Iterator[Path]:
         if "pyvenv.cfg" in files or "conda-meta" in folders:
             folders.clear()
         folders[:] = sorted(name for name in folders if name[0] != "." and name not in _SKIPPED_FOLDERS)
-        yield from (Path(folder, name) for name in sorted(files) if name.endswith((".py", ".ipynb")) and name[0] != ".")
+        yield from (
+            Path(folder, name) for name in sorted(files) if name.lower().endswith((".py", ".ipynb")) and name[0] != "."
+        )
 
 
 def own_modules(root: Path, files: list[Path]) -> set[str]:

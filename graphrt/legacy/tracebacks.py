@@ -28,7 +28,7 @@ def _reporting(report: Callable[..., None], tf: int, gym: str) -> Callable[..., 
     def excepthook(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
         _hide_our_frames(error, set())
         # Python's own hook shows the lines of files only, and not those of a notebook's cells.
-        is_notebook = sys.argv[0].endswith(".ipynb") and report is sys.__excepthook__
+        is_notebook = sys.argv[0].lower().endswith(".ipynb") and report is sys.__excepthook__
         (names.load("traceback:print_exception") if is_notebook else report)(
             kind, error, _without_our_frames(traceback)
         )

@@ -31,7 +31,7 @@ def uses_in(file: Path) -> list[Use]:
 
 
 def _sources(file: Path) -> Iterator[tuple[str, bytes]]:
-    if file.suffix != ".ipynb":
+    if file.suffix.lower() != ".ipynb":
         yield str(file), file.read_bytes()
         return
     for number, cell in notebook_cells.read(file).cells.items():

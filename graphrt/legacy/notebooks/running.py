@@ -36,6 +36,7 @@ class _Compiler(CachingCompiler):
 
         builtins.refresh()
         tree, self.python_2_features = translation.parse(source, filename, futures=self.python_2_features)
+        self.flags |= translation.flags(self.python_2_features)
         return translation.give_meaning(tree, self.python_2_features, is_whole=False)
 
 
@@ -52,6 +53,9 @@ class _Shell(InteractiveShell):
 
     def getoutput(self, cmd: str, split: bool = True, depth: int = 0) -> Any:
         return super().getoutput("" if _is_refused(cmd) else cmd, split, depth + 1)
+
+    def init_virtualenv(self) -> None:
+        """IPython would add the packages of whichever environment the terminal has active."""
 
     def enable_gui(self, gui: str | None = None) -> None:
         """There is no window to keep alive."""

@@ -60,7 +60,7 @@ class Declared:
             if re.fullmatch(r"(?i)environment\.ya?ml", file.name):
                 self._environment_file(file)
         for file in project_files.walk(project):
-            if file.suffix == ".ipynb":
+            if file.suffix.lower() == ".ipynb":
                 self._notebook(file)
 
     def _notebook(self, file: Path) -> None:

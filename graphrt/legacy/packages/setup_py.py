@@ -74,7 +74,7 @@ class _Reader:
 
     def _entries(self, key: str) -> list[ast.expr]:
         """The values under `key` in any dict of the script."""
-        values = []
+        values: list[ast.expr] = []
         for node in self._nodes:
             match node:
                 case ast.Dict():

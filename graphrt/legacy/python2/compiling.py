@@ -31,7 +31,8 @@ def code_of(file: str) -> CodeType:
     from graphrt.legacy.python2 import translation
 
     source, encoding = decode(content)
-    code = compile_tree(translation.give_meaning(*translation.parse(source, file, encoding)), file)
+    tree, futures = translation.parse(source, file, encoding)
+    code = compile_tree(translation.give_meaning(tree, futures), file, translation.flags(futures))
     if not sys.dont_write_bytecode:
         with contextlib.suppress(GraphrtError):  # A read-only project is translated each time.
             write_atomically(cache, key + marshal.dumps(code))
@@ -45,10 +46,10 @@ def decode(content: bytes) -> tuple[str, str]:
     return io.TextIOWrapper(io.BytesIO(content), encoding, "surrogateescape").read(), encoding
 
 
-def compile_tree(tree: ast.Module | ast.Expression, file: str) -> CodeType:
+def compile_tree(tree: ast.Module | ast.Expression, file: str, flags: int) -> CodeType:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", SyntaxWarning)  # Such as `x is 0`, which nobody is going to change.
-        return compile(tree, file, "eval" if isinstance(tree, ast.Expression) else "exec", dont_inherit=True)
+        return compile(tree, file, "eval" if isinstance(tree, ast.Expression) else "exec", flags, dont_inherit=True)
 
 
 @functools.cache

@@ -1,5 +1,7 @@
 """The names that the translation looks out for, and that runtime/ gives their old meaning."""
 
+FUTURES = frozenset({"absolute_import", "division", "print_function", "unicode_literals"})
+
 BUILTINS = frozenset(
     "StandardError apply basestring buffer chr cmp compile eval execfile file filter format hasattr hash input intern "
     "isinstance long map max min oct open ord print range raw_input reduce reload repr round sorted unichr unicode "
@@ -19,7 +21,7 @@ ATTRIBUTES = STRING_METHODS | frozenset(
 )
 
 # By the name of the function or method, since the translation cannot know whose it is.
-TAKE_BYTES = frozenset("BytesIO BytesList FromString MergeFromString ParseFromString sendall".split())
+TAKE_BYTES = frozenset("BytesIO BytesList FromString MergeFromString ParseFromString bytearray sendall".split())
 GIVE_BYTES = frozenset(
     "BZ2File GzipFile SerializeToString as_bytes check_output communicate compress decompress digest eval extractfile "
     "getvalue open pack read readline readlines recv run tobytes tostring unpack urlopen".split()

@@ -6,17 +6,23 @@ import datetime
 import sys
 from typing import Any
 
-_PLAIN = {int, float, bool}
+_NUMERIC: set[type] = {int, float, bool}  # The types that have a short way.
+
+
+def add_numpy(numpy: Any) -> None:
+    _NUMERIC.update((numpy.ndarray, numpy.float64, numpy.float32, numpy.int64, numpy.int32))
 
 
 def divide(left: Any, right: Any) -> Any:
     first, second = type(left), type(right)
-    if first in _PLAIN and second in _PLAIN:
-        return left / right if first is float or second is float else left // right
+    if first is int and second is int:
+        return left // right
+    if first in _NUMERIC and second in _NUMERIC and (_is_float(left) or _is_float(right)):
+        return left / right
     attempts = [(left, "__div__", right), (right, "__rdiv__", left)]
     for owner, name, other in reversed(attempts) if second is not first and issubclass(second, first) else attempts:
         # Tensors still have these, as do the user's classes.
-        if hasattr(type(owner), name) and not _numpy_goes_first(left, owner):
+        if _has(owner, name) and not _numpy_goes_first(left, owner):
             result = getattr(owner, name)(other)
             if result is not NotImplemented:
                 return result
@@ -26,10 +32,13 @@ def divide(left: Any, right: Any) -> Any:
 
 
 def divide_in_place(left: Any, right: Any) -> Any:
-    if hasattr(type(left), "__idiv__"):
+    if type(left) in _NUMERIC and type(right) in _NUMERIC and _is_float(left):
+        left /= right
+        return left
+    if _has(left, "__idiv__"):
         result = left.__idiv__(right)
         return divide(left, right) if result is NotImplemented else result
-    if not hasattr(type(left), "__itruediv__") or hasattr(type(left), "__div__"):
+    if not hasattr(type(left), "__itruediv__") or _has(left, "__div__"):
         return divide(left, right)
     if _holds_objects(left):
         left[...] = divide(left, right)
@@ -55,6 +64,15 @@ def are_whole(left: Any, right: Any) -> bool:
         elif not isinstance(value, int):
             return False
     return all(dtype.kind in "iub" for dtype in dtypes) and numpy.result_type(*dtypes).kind != "f"
+
+
+def _is_float(value: Any) -> bool:
+    return type(value) is float or hasattr(value, "dtype") and value.dtype.kind == "f"
+
+
+def _has(value: object, method: str) -> bool:
+    """Masked arrays kept theirs until NumPy 2.3, but with Python 3's meaning."""
+    return hasattr(type(value), method) and not type(value).__module__.startswith("numpy")
 
 
 def _holds_objects(value: Any) -> bool:

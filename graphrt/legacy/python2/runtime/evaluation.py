@@ -8,7 +8,7 @@ import sys
 from types import CodeType, FrameType, TracebackType
 from typing import Any
 
-from graphrt.legacy.python2.runtime.namespace import NAMES
+from graphrt.legacy.python2.runtime.namespace import NAMES, futures
 from graphrt.legacy.python2.runtime.strings import as_text
 
 Names = dict[str, Any]
@@ -17,13 +17,13 @@ Names = dict[str, Any]
 def compile_source(source: Any, filename: str, mode: str, flags: int = 0, dont_inherit: bool = False) -> Any:
     if not isinstance(source, str | bytes):
         return compile(source, filename, mode, flags, True)
-    return _compiled(as_text(source), filename, mode, () if dont_inherit else _futures(sys._getframe(1)))
+    return _compiled(as_text(source), filename, mode, frozenset() if dont_inherit else futures(sys._getframe(1)))
 
 
 def evaluate(source: Any, globals: Names | None = None, locals: Any = None) -> Any:
     caller = sys._getframe(1)
     if isinstance(source, str | bytes):
-        source = _compiled(as_text(source).strip(), "<string>", "eval", _futures(caller))
+        source = _compiled(as_text(source).strip(), "<string>", "eval", futures(caller))
     return eval(source, *_namespaces(caller, globals, locals))
 
 
@@ -33,7 +33,7 @@ def execute(source: Any, globals: Names | None = None, locals: Any = None) -> No
         source, globals, locals = (*source, None, None)[:3]
     if not isinstance(source, CodeType):
         source = _compiled(
-            as_text(source.read() if hasattr(source, "read") else source), "<string>", "exec", _futures(caller)
+            as_text(source.read() if hasattr(source, "read") else source), "<string>", "exec", futures(caller)
         )
     exec(source, *_namespaces(caller, globals, locals))
 
@@ -49,17 +49,13 @@ def merged(dynamic: Names, fixed: Names) -> Names:
     return dynamic
 
 
-def exception(kind: Any, value: object = None, traceback: TracebackType | None = None) -> BaseException:
+def exception(kind: Any, value: Any = None, traceback: TracebackType | None = None) -> BaseException:
     """What `raise kind, value, traceback` raised."""
     if isinstance(kind, BaseException) or isinstance(value, kind):
         error = kind if isinstance(kind, BaseException) else value
     else:
         error = kind(*(value if isinstance(value, tuple) else () if value is None else (value,)))
-    return error.with_traceback(traceback) if traceback else error  # type: ignore[union-attr, return-value]
-
-
-def _futures(caller: FrameType) -> tuple[str, ...]:
-    return caller.f_globals.get("__futures__", ())
+    return error.with_traceback(traceback) if traceback else error
 
 
 def _namespaces(caller: FrameType, globals: Names | None, locals: Any) -> tuple[Names, Any]:
@@ -70,13 +66,13 @@ def _namespaces(caller: FrameType, globals: Names | None, locals: Any) -> tuple[
 
 
 @functools.lru_cache(maxsize=256)
-def _compiled(source: str, file: str, mode: str, futures: tuple[str, ...]) -> CodeType:
+def _compiled(source: str, file: str, mode: str, inherited: frozenset[str]) -> CodeType:
     from graphrt.legacy.python2 import compiling, translation
 
-    tree, features = translation.parse(source.replace("\r\n", "\n"), file, futures=futures)
+    tree, features = translation.parse(source.removeprefix("\ufeff").replace("\r\n", "\n"), file, futures=inherited)
     tree = translation.give_meaning(tree, features, is_whole=False)
     if mode != "eval":
-        return compiling.compile_tree(tree, file)
+        return compiling.compile_tree(tree, file, translation.flags(features))
     if len(tree.body) != 1 or not isinstance(tree.body[0], ast.Expr):
         raise SyntaxError("invalid syntax", (file, 1, 1, source))
-    return compiling.compile_tree(ast.Expression(tree.body[0].value), file)
+    return compiling.compile_tree(ast.Expression(tree.body[0].value), file, translation.flags(features))

@@ -11,18 +11,23 @@ from typing import Any
 from graphrt.legacy.python2.runtime import strings
 from graphrt.legacy.python2.runtime.strings import as_bytes, as_text
 
+_SIMPLE = {str, int, float}
+
 
 class _Float(float):
     def __str__(self) -> str:
         return format(float(self), ".12")
+
+    def __format__(self, spec: str) -> str:
+        return float.__format__(self, _with_12_digits(spec))
 
     def __index__(self) -> int:  # For %x.
         return int(self)
 
 
 def to_str(value: object = "") -> str:
-    if type(value) is str:
-        return value
+    if type(value) is str or type(value) is int:
+        return str(value)
     if type(value) is float:
         return format(value, ".12")
     if type(value) is complex:
@@ -63,15 +68,18 @@ def _argument(value: object) -> object:
 
 def format_value(value: object, spec: str = "") -> str:
     value, spec = as_text(value), as_text(spec)
-    is_float = isinstance(value, float) or type(value).__name__ in ("float16", "float32")
-    if is_float and "." not in spec and not spec[-1:].isalpha() and spec[-1:] != "%":
-        return format(float(value), f"{spec}.12")  # type: ignore[arg-type]
+    if isinstance(value, float) or type(value).__name__ in ("float16", "float32"):
+        return format(float(value), _with_12_digits(spec))  # type: ignore[arg-type]
     try:
         return format(value, spec)
     except TypeError as error:
         if "unsupported format string" not in str(error):
             raise
     return format(str(value), spec)
+
+
+def _with_12_digits(spec: str) -> str:
+    return spec if "." in spec or spec[-1:].isalpha() or spec.endswith("%") else f"{spec}.12"
 
 
 class _Formatter(string.Formatter):
@@ -83,6 +91,8 @@ class _Formatter(string.Formatter):
 
 
 def format_text(template: str | bytes, /, *arguments: object, **keywords: object) -> str:
+    if type(template) is str and not keywords and _SIMPLE.issuperset(map(type, arguments)):
+        return template.format(*map(_argument, arguments))
     return _Formatter().vformat(as_text(template), arguments, keywords)
 
 

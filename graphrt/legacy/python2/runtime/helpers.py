@@ -1,7 +1,6 @@
 """The names that translated code calls. They go into Python 3's builtins, where an unpickled function finds them."""
 
 from __future__ import annotations
-import __future__
 
 import atexit
 import builtins
@@ -49,7 +48,6 @@ def _command(source: str | None, namespace: dict[str, object]) -> None:
 
 _HELPERS = {
     "run": _run, "command": _command, "only": _only, "class": classes.adapt,
-    "features": lambda names: [getattr(__future__, name) for name in names.split(", ")],
     "divide": division.divide, "divide_in_place": division.divide_in_place, "holder": division.Holder,
     "less": ordering.less, "at_most": ordering.at_most, "greater": ordering.greater, "at_least": ordering.at_least,
     "ordered": ordering.Ordered, "attribute": attributes.attribute, "listed": attributes.listed,
@@ -68,6 +66,6 @@ def install() -> None:
     old_builtins.refresh()
     hooks.after_import("random", randomness.restore)
     libraries.restore()
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
-        sys.stdout.reconfigure(errors="surrogateescape")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Python 2 wrote a string's bytes, whatever the locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     atexit.register(formatting.end_the_line)

@@ -13,7 +13,7 @@ from typing import Any
 
 from graphrt._patching import names
 from graphrt.legacy.python2.runtime import modules
-from graphrt.legacy.python2.runtime.namespace import MODULE
+from graphrt.legacy.python2.runtime.namespace import MODULE, futures
 from graphrt.legacy.python2.runtime.strings import as_text
 
 
@@ -26,7 +26,7 @@ def import_(
     if level > 0 or is_from_c:
         return builtins.__import__(name, globals, None, fromlist or (), level)
     root = name.partition(".")[0]
-    if "absolute_import" not in globals.get("__futures__", ()) and _has_sibling(globals.get("__package__"), root):
+    if _has_sibling(globals.get("__package__"), root) and "absolute_import" not in futures(sys._getframe(1)):
         return builtins.__import__(name, globals, None, fromlist or (), 1)
     if root in modules.TABLE and _is_the_standard_one(root):
         real = None if name in modules.TABLE else builtins.__import__(name, globals, None, fromlist or (), 0)
@@ -86,6 +86,9 @@ class _OldModule(ModuleType):
             vars(self)[name] = value
         else:
             setattr(self._bases[0], name, value)
+
+    def __delattr__(self, name: str) -> None:
+        delattr(self._bases[0], name)
 
     def __dir__(self) -> list[str]:
         return sorted({*self._changed, *(name for base in self._bases for name in dir(base))})

@@ -17,6 +17,7 @@ def restore() -> None:
     patch("numpy", "divide", wrap=_Divide, old_only=True)
     for name in ("frombuffer", "fromstring"):
         patch("numpy", name, wrap=_reading_text, old_only=True)
+    hooks.after_import("numpy", division.add_numpy)
     hooks.after_import("numpy", _restore_string_arrays)
     patch("tensorflow.python.lib.io.file_io:FileIO", "_prepare_value", wrap=_any_content)
     patch("tensorflow.python.autograph.impl.conversion", "is_unsupported", wrap=_without_autograph)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import numbers
 import operator
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -44,22 +45,40 @@ def _rank(value: object) -> tuple[int, str]:
     return 2, "str" if isinstance(value, str | bytes) else type(value).__name__
 
 
-def _comparison(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
-    def compare(left: Any, right: Any) -> Any:
-        try:
-            return test(left, right)
-        except TypeError as error:
-            for array, other, flipped in ((left, right, False), (right, left, True)):
-                if type(array).__name__ == "ndarray" and other is None:
-                    import numpy
-
-                    return numpy.full(array.shape, test(0, 1) if flipped else test(1, 0))[()]
-            return test(_order_anyway(left, right, error), 0)
-
-    return compare
+def _compare_anyway(test: Callable[[int, int], bool], left: Any, right: Any, error: TypeError) -> Any:
+    for array, other, order in ((left, right, 1), (right, left, -1)):
+        if type(array).__name__ == "ndarray" and other is None:
+            return sys.modules["numpy"].full(array.shape, test(order, 0))[()]
+    return test(_order_anyway(left, right, error), 0)
 
 
-less, at_most, greater, at_least = map(_comparison, (operator.lt, operator.le, operator.gt, operator.ge))
+# Spelled out, since every comparison of a program comes through here.
+def less(left: Any, right: Any) -> Any:
+    try:
+        return left < right
+    except TypeError as error:
+        return _compare_anyway(operator.lt, left, right, error)
+
+
+def at_most(left: Any, right: Any) -> Any:
+    try:
+        return left <= right
+    except TypeError as error:
+        return _compare_anyway(operator.le, left, right, error)
+
+
+def greater(left: Any, right: Any) -> Any:
+    try:
+        return left > right
+    except TypeError as error:
+        return _compare_anyway(operator.gt, left, right, error)
+
+
+def at_least(left: Any, right: Any) -> Any:
+    try:
+        return left >= right
+    except TypeError as error:
+        return _compare_anyway(operator.ge, left, right, error)
 
 
 class Ordered:

@@ -38,7 +38,7 @@ class _CarefulUnpickler(pickle._Unpickler):
     """Ten times slower, but it sees which strings are the data of an array, a scalar or a date."""
 
     stack: list[Any]
-    dispatch = dict(pickle._Unpickler.dispatch)
+    dispatch: dict[int, Any] = dict(pickle._Unpickler.dispatch)
 
     def load_build(self) -> None:
         target, state = self.stack[-2:]

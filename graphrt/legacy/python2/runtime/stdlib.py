@@ -86,7 +86,7 @@ class codecs_:
             return file
         codec = codecs.lookup(encoding)
         stream = codecs.StreamReaderWriter(file.binary_stream, codec.streamreader, codec.streamwriter, errors)
-        stream.encoding = encoding  # type: ignore[attr-defined]
+        stream.encoding = encoding  # type: ignore[misc]
         return stream
 
 
@@ -214,8 +214,11 @@ class subprocess_:
     Popen = _Popen
 
 
+_Version = collections.namedtuple("_Version", "major minor micro releaselevel serial")
+
+
 class sys_:
-    version_info = collections.namedtuple("version_info", "major minor micro releaselevel serial")(2, 7, 18, "final", 0)
+    version_info = _Version(2, 7, 18, "final", 0)
     version = "2.7.18 (translated by graphrt)"
     hexversion = 0x020712F0
 

@@ -1,11 +1,13 @@
 """Python 2 source to a Python 3 syntax tree, on the same lines."""
 
 from __future__ import annotations
+import __future__
 
 import ast
 import warnings
 from collections.abc import Iterable
 
+from graphrt.legacy.python2 import vocabulary
 from graphrt.legacy.python2.translation import meaning, scopes, syntax
 
 
@@ -24,6 +26,11 @@ def give_meaning(tree: ast.Module, futures: set[str], *, is_whole: bool = True) 
     """is_whole: the tree is all the code of its namespace, unlike a notebook's cell or the string of an exec."""
     scopes.restore(tree, is_whole)
     return ast.fix_missing_locations(meaning.Meaning(tree, futures, is_whole).visit(tree))
+
+
+def flags(futures: Iterable[str]) -> int:
+    """For compile(). They mean nothing to Python 3, but stay in co_flags, where import, eval and exec look."""
+    return sum(getattr(__future__, name).compiler_flag for name in set(futures) & vocabulary.FUTURES)
 
 
 def _forget_columns(tree: ast.Module, lines: set[int]) -> None:

@@ -17,14 +17,6 @@ class Meaning(ast.NodeTransformer):
         self._bound = {name for node in ast.walk(tree) for name in nodes.bound_by(node)}
         self._knows_all_names = is_whole and "*" not in self._bound
 
-    def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.AST:
-        if node.module != "__future__":
-            return node
-        # For imports, eval and exec, which ask at run time.
-        names = ", ".join(alias.name for alias in node.names)
-        source = f"__futures__ = {tuple(sorted(self._futures))!r}; {names}, = _py2_features({names!r})"
-        return placed(ast.If(ast.Constant(True), nodes.statements(source, node), []), node)
-
     def visit_Name(self, node: ast.Name) -> ast.AST:
         # The module's __builtins__ has these too, but a function that is pickled leaves that behind.
         if node.id in vocabulary.BUILTINS and node.id not in self._bound and self._knows_all_names:
@@ -107,7 +99,7 @@ class Meaning(ast.NodeTransformer):
         name = node.func.attr if isinstance(node.func, ast.Attribute) else getattr(node.func, "id", "")
         takes_bytes = name in vocabulary.TAKE_BYTES or _is_a_bytes_list(getattr(node.func, "value", None))
         self.generic_visit(node)
-        if takes_bytes:
+        if takes_bytes and len(node.args) + len(node.keywords) == 1:
             node.args = [
                 part if isinstance(part, ast.Starred) else helper("binary", part, at=part) for part in node.args
             ]

@@ -16,7 +16,7 @@ def load(name: str) -> ast.Name:
     return ast.Name(name, ast.Load())
 
 
-def helper(name: str, *arguments: ast.expr, at: ast.AST) -> ast.Call:
+def helper(name: str, *arguments: ast.expr, at: ast.AST) -> ast.expr:
     return placed(ast.Call(load(PREFIX + name), list(arguments), []), at)
 
 

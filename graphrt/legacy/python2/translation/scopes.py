@@ -8,6 +8,7 @@ import itertools
 from graphrt.legacy.python2.translation import nodes
 from graphrt.legacy.python2.translation.nodes import expression, in_scope, load, placed, statements
 from graphrt.legacy.python2.translation.syntax import RESERVED
+from graphrt.legacy.python2.vocabulary import TAKE_BYTES
 
 _DYNAMIC = "_py2_locals"  # A function's names that exec or `import *` made.
 _READERS = ("locals()", "vars()")
@@ -28,7 +29,7 @@ def restore(tree: ast.Module, is_whole: bool) -> None:
         elif isinstance(node, ast.ClassDef):
             _show_class_variables(node)
     _leak_loop_variables(tree, always=not is_whole)
-    _take_global_statements(tree)
+    _declare_globals_first(tree)
     _restore_reserved_words(tree)
 
 
@@ -160,7 +161,7 @@ def _allow_dynamic_names(function: ast.FunctionDef) -> None:
             self.generic_visit(node)
             match node:
                 case ast.Expr(value=ast.Call(args=arguments)) if _binds_dynamically(node):
-                    arguments += [expression(source, node) for source in ("globals()", _SCOPE)]
+                    arguments[1:] = [expression(source, node) for source in ("globals()", _SCOPE)]
                     copies = "".join(f"if {name!r} in {_DYNAMIC}: {name} = {_DYNAMIC}.pop({name!r})\n" for name in own)
                     return [node, *statements(copies, node)]
                 case ast.Call(func=ast.Name(id="eval"), args=[_] as arguments):
@@ -176,31 +177,29 @@ def _allow_dynamic_names(function: ast.FunctionDef) -> None:
 
 _SCOPE = f"_py2_merged({_DYNAMIC}, locals())"
 _VIEW = f"{{**{_DYNAMIC}, **locals()}}"
-_KEPT = {"eval", "execfile", "str", "unicode", "bytes"}  # Calls of these are recognised by name.
+_KEPT = {"eval", "execfile", "str", "unicode", "bytes", *TAKE_BYTES}  # Calls of these are recognised by name.
 
 
 def _binds_dynamically(node: ast.AST) -> bool:
     match node:
-        case ast.Expr(value=ast.Call(func=ast.Name(id="_py2_exec" | "execfile"), args=[code])):
-            return not isinstance(code, ast.Tuple)
+        case ast.Expr(value=ast.Call(func=ast.Name(id="_py2_exec" | "execfile"), args=[code, *scopes])):
+            is_own = [*map(ast.unparse, scopes)] in ([], ["locals()"], ["globals()", "locals()"])
+            return is_own and not isinstance(code, ast.Tuple)
         case ast.ImportFrom(names=[ast.alias(name="*")]):
             return True
     return False
 
 
-def _declare_globals_first(function: ast.FunctionDef) -> None:
+def _declare_globals_first(scope: ast.Module | ast.FunctionDef) -> None:
     """`global` could follow a use of the name."""
-    if names := _take_global_statements(function):
-        function.body.insert(nodes.after_docstring(function.body), placed(ast.Global(names), function.body[0]))
-
-
-def _take_global_statements(scope: ast.Module | ast.FunctionDef) -> list[str]:
     names: list[str] = []
     for node in in_scope(scope):
         if isinstance(node, ast.Global):
             names += node.names
             node.__class__ = ast.Pass  # type: ignore[assignment]
-    return names
+    if names:
+        futures = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in scope.body)
+        scope.body.insert(nodes.after_docstring(scope.body) + futures, placed(ast.Global(names), scope.body[0]))
 
 
 def _restore_reserved_words(tree: ast.Module) -> None:

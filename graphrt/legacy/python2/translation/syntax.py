@@ -9,6 +9,7 @@ import itertools
 import re
 import warnings
 from importlib import resources
+from typing import TypeAlias
 
 from fissix.pgen2 import driver, grammar, parse, pgen, token, tokenize
 from fissix.pytree import Leaf, Node, convert
@@ -18,7 +19,7 @@ TUPLE_PARAMETER = "_py2_tuple_"
 _FUTURE_IMPORT = re.compile(r"(?m)^from[ \t]+__future__[ \t]+import[ \t]*(\([^)]*\)|(?:.*\\\n)*[^#\n]*)")
 _LITERAL = re.compile(r"(?s)([A-Za-z]*)('''|\"\"\"|'|\")(.*)\2")
 
-Tree = Node | Leaf
+Tree: TypeAlias = Node | Leaf
 
 
 def rewrite(source: str, file: str, encoding: str, futures: set[str]) -> tuple[str, set[str]]:
