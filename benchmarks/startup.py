@@ -1,59 +1,52 @@
-"""What `graphrt run` costs: start-up beside plain imports, and small NumPy operations beside plain NumPy.
+"""Whole processes beside real TensorFlow 1.15: CPU time and peak memory. Needs Linux or macOS.
 
-usage: python benchmarks/startup.py [REPEATS]
+usage: python benchmarks/startup.py TF115_PYTHON [REPEATS]
 """
 
-import json
 import os
 import statistics
 import subprocess
 import sys
-import time
+from pathlib import Path
 
-PYTHON = [sys.executable]
 GRAPHRT = [sys.executable, "-m", "graphrt", "run"]
-LIMIT = 1.3
-
-STARTS = {
-    "TensorFlow and Keras": (
-        "import tensorflow, tf_keras",
-        "import tensorflow as tf, keras; tf.placeholder, tf.layers.dense, tf.nn.rnn_cell.LSTMCell, keras.layers.Dense",
-    ),
-    "gym alone": ("import gym", "import gym, sys; assert 'tensorflow' not in sys.modules"),
-}
-OPERATIONS = """
-import json, timeit, numpy as np
-a, x = np.ones(4, "float32"), np.float64(2)
-large = np.ones((84, 84, 4), "float32")
-statements = ["a + a", "a * 0.99", "x * x", "np.array(a)", "large * 0.99"]
-print(json.dumps({s: min(timeit.repeat(s, globals=globals(), number=2000, repeat=20)) / 2000 for s in statements}))
+TRAINING = """
+import tensorflow as tf
+loss = tf.reduce_sum({layer})
+step = tf.train.AdamOptimizer().minimize(loss)
+with tf.Session() as session:
+    session.run(tf.global_variables_initializer())
+    session.run(step)
 """
+PROGRAMS = {
+    "first result": [Path(__file__).with_name("loops") / "first_result.py"],
+    "a step of Adam": ["-c", TRAINING.format(layer="tf.get_variable('w', [2, 2])")],
+    "the same with tf.layers": ["-c", TRAINING.format(layer="tf.layers.dense(tf.ones([1, 2]), 2)")],
+}
+MOST_TIME, MOST_MB = 1.2, 560
 
 
-def clock():
-    """The CPU time of finished children, which other load disturbs less than wall time. Windows does not report it."""
-    return time.perf_counter() if os.name == "nt" else os.times().children_user + os.times().children_system
+def cost(command):
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, used = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"Failed: {command}")
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def seconds(command, code):
-    start = clock()
-    subprocess.run([*command, "-c", code], check=True, capture_output=True)
-    return clock() - start
-
-
-def main(repeats):
-    ratios = {}
-    for title, (plain, legacy) in STARTS.items():
-        pairs = [(seconds(PYTHON, plain), seconds(GRAPHRT, legacy)) for _ in range(repeats)]
-        before, after = map(statistics.median, zip(*pairs, strict=True))
-        ratios[title] = statistics.median(ours / theirs for theirs, ours in pairs)
-        print(f"{title:22} python {before:.2f} s   graphrt run {after:.2f} s   {ratios[title]:.2f}x")
-    plain, legacy = (json.loads(subprocess.check_output([*command, "-c", OPERATIONS])) for command in (PYTHON, GRAPHRT))
-    for statement in plain:
-        print(f"{statement:22} python {plain[statement] * 1e6:.2f} us   graphrt run {legacy[statement] * 1e6:.2f} us")
-    if ratios["TensorFlow and Keras"] > LIMIT:
-        sys.exit(f"Start-up is over {LIMIT}x.")
+def main(reference, repeats=7):
+    found = {}
+    for title, program in PROGRAMS.items():
+        # In turns, so that both sides meet the same load.
+        pairs = [(*cost([reference, *program]), *cost([*GRAPHRT, *program])) for _ in range(int(repeats))]
+        old_time, old_mb, time, mb = map(statistics.median, zip(*pairs, strict=True))
+        ratio = statistics.median(pair[2] / pair[0] for pair in pairs)
+        found[title] = ratio, mb
+        print(f"{title:24} TF 1.15 {old_time:.2f} s {old_mb:.0f} MB   graphrt {time:.2f} s {mb:.0f} MB   {ratio:.2f}x")
+    ratio, mb = found["first result"]
+    if ratio > MOST_TIME or mb > MOST_MB:
+        sys.exit(f"The first result should take at most {MOST_TIME}x the time, and {MOST_MB} MB.")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 5)
+    main(*sys.argv[1:]) if len(sys.argv) > 1 else sys.exit(__doc__)

@@ -1,7 +1,10 @@
 """Process-wide facts that must be noted when graphrt is imported, before TensorFlow's first op."""
 
+import contextlib
+import gc
 import os
 import sys
+from collections.abc import Iterator
 
 OWN_POOLS = "TF_OVERRIDE_GLOBAL_THREADPOOL"
 
@@ -29,6 +32,18 @@ def share_pools() -> None:
     if _ours and not _needed:
         os.environ.pop(OWN_POOLS, None)
         _ours = own_pools_certain = False
+
+
+@contextlib.contextmanager
+def collector_paused() -> Iterator[None]:
+    """An import makes hundreds of thousands of objects and no garbage. This is safe in anyone's process."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def usable_cores() -> int:

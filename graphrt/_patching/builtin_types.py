@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from graphrt.errors import GraphrtError
 
@@ -30,9 +30,3 @@ def unlocked(owner: object) -> Iterator[None]:
         yield
     finally:
         flags.value |= _IMMUTABLE
-
-
-def extend(cls: type, attributes: Mapping[str, object]) -> None:
-    with unlocked(cls):
-        for name, value in attributes.items():
-            setattr(cls, name, value)

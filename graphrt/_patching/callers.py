@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from types import FrameType
 
 from graphrt._patching import distributions
@@ -15,6 +16,8 @@ _GRAPHRT = os.path.dirname(os.path.dirname(os.path.abspath(__file__))) + os.sep
 _PERIOD_PACKAGES = f"{_GRAPHRT}_vendor{os.sep}"
 _IMPORT_MACHINERY = ("importlib", "_frozen_importlib")
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
+
+_judging = threading.local()
 
 
 class _OldFiles(dict[str, bool]):
@@ -25,8 +28,14 @@ class _OldFiles(dict[str, bool]):
             old = True
         elif standard or file.startswith((_GRAPHRT, "<frozen ")):
             old = False
+        elif getattr(_judging, "busy", False):  # A library that helps to read metadata has used a patched name.
+            return False
         else:
-            old = not distributions.is_modern(file)
+            _judging.busy = True
+            try:
+                old = not distributions.is_modern(file)
+            finally:
+                _judging.busy = False
         self[file] = old
         return old
 

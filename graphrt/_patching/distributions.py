@@ -7,6 +7,7 @@ editable checkout. But a checkout that holds the running program is the user's p
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import json
 import os
@@ -18,7 +19,9 @@ from pathlib import Path
 _NEEDS_NEW_PYTHON = re.compile(r"(?:[>~=]=|>) *3\.(?:[89]|\d\d)")
 _NEEDS_TF1 = re.compile(r"(?:graphrt\b|tensorflow(?:[-_][gc]pu)?(?![-\w])[^;]*(?:< *2(?:\.0)*(?![.\d])|[=~<]= *1\.))")
 _NEEDS_TF2 = re.compile(r"(?:tensorflow(?:[-_][gc]pu)?|tf[-_]keras)(?![-\w])[^;]*[>~=]= *2[^;]*$")
-_STARTED_IN = [os.path.realpath(path) for path in (".", *getattr(sys, "argv", [])[:1])]
+_STARTED_IN: list[str] = []
+with contextlib.suppress(OSError):  # The working folder may have been deleted.
+    _STARTED_IN += map(os.path.realpath, (".", *getattr(sys, "argv", [])[:1]))
 
 
 def is_modern(file: str) -> bool:

@@ -71,8 +71,9 @@ def supplied() -> list[str]:
 def alias(old: str, new: str) -> None:
     """Make `import old` and `import old.sub` give the very modules `new` and `new.sub`."""
     _aliases[old] = new
-    for loaded in [name for name in sys.modules if name.startswith(old + ".")]:
-        del sys.modules[loaded]
+    if old in sys.modules:
+        for loaded in [name for name in sys.modules if name.startswith(old + ".")]:
+            del sys.modules[loaded]
     _take_over(old)
 
 

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from types import ModuleType
 
 from graphrt._patching import hooks, names
 from graphrt._patching.patches import patch
-
-
-def overlay(module: ModuleType, name: str, resolve: Callable[[], object]) -> None:
-    patch(module, name, wrap=lambda _: resolve(), why="As old code knew it.", old_only=True)
 
 
 def restore(rows: Iterable[names.Row]) -> None:

@@ -1,10 +1,9 @@
-"""Cuts what TensorFlow's and tf-keras's imports spend on other things: garbage collection, pandas, SciPy, requests."""
+"""Keeps pandas, SciPy and requests out of the imports of TensorFlow and tf-keras, until they are used."""
 
 from __future__ import annotations
 
 import contextlib
 import functools
-import gc
 import importlib
 import importlib.util
 import sys
@@ -13,6 +12,7 @@ from types import ModuleType
 
 from graphrt._patching import hooks
 from graphrt._patching.lazy import LazyModule
+from graphrt._process import collector_paused  # noqa: F401
 
 # Each of these imports a large library at its top, for a case that few programs meet.
 _IMPORTERS = {
@@ -29,18 +29,6 @@ _IMPORTERS = {
     "tf_keras.src.engine.training_v1": "scipy.sparse",
     "tf_keras.src.preprocessing.image": "scipy.linalg scipy.ndimage",
 }
-
-
-@contextlib.contextmanager
-def collector_paused() -> Iterator[None]:
-    """An import makes hundreds of thousands of objects and no garbage. This is safe in anyone's process."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def keep_out() -> None:

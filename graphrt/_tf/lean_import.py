@@ -25,6 +25,7 @@ from typing import Any
 from graphrt._patching import hooks, lazy
 from graphrt._patching.callers import importer
 from graphrt._patching.patches import patch
+from graphrt._process import collector_paused
 from graphrt._tf import heavy_imports
 
 WHOLE = "graphrt._tf.whole"
@@ -59,7 +60,7 @@ def enable() -> None:
     if "tensorflow" in sys.modules:
         return
     hooks.choose_spec(_choose)
-    hooks.around_import("tensorflow", heavy_imports.collector_paused)
+    hooks.around_import("tensorflow", collector_paused)
     hooks.after_import("tensorflow", _watch_registries)
     hooks.around_import("tensorflow.python.distribute.experimental.rpc.rpc_ops", _package_in_place_of_api)
     for package in ("tf_keras", "keras.src", "tensorflow_estimator"):
@@ -123,7 +124,7 @@ def _importing() -> Iterator[None]:
     """TensorFlow's imports go in circles, so threads take turns. Not for ever: ours may hold a module's own lock."""
     locked = _lock.acquire(timeout=20)
     try:
-        with heavy_imports.collector_paused():
+        with collector_paused():
             yield
     finally:
         if locked:
@@ -132,7 +133,7 @@ def _importing() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _whole_first() -> Iterator[None]:
-    with heavy_imports.collector_paused():
+    with collector_paused():
         importlib.import_module("tensorflow")
         load_whole()
         yield
@@ -204,6 +205,8 @@ def _resolve(source: str, name: str) -> object:
 def _watch_registries(_: ModuleType) -> None:
     if is_lean():
         _import_all(_CORE)
+        # It refuses to load once the main thread has ended, when a script's other threads may still be at work.
+        importlib.import_module("concurrent.futures.thread")
         patch(f"{_PYTHON}.framework.registry:Registry", "lookup", wrap=_loading_on_miss)
         patch(f"{_PYTHON}.framework.ops:RegisterGradient", "__call__", wrap=_after_own_gradients)
         patch(f"{_PYTHON}.framework.sparse_tensor:SparseTensor", "__init__", wrap=_with_sparse_ops)

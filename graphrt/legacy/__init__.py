@@ -51,6 +51,7 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1, heal: bool = F
     _install("numpy", numpy == 1)
     if tf == 1:
         _install("tf1")
+        startup.make(startup.Startup(f"{__name__}.seeds:restore", after_import="tensorflow"))
         _install("contrib")
         _install("keras")
     _install("gym", gym)

@@ -34,7 +34,7 @@ class Worker:
             return json.loads(reply)
         status = self.process.wait()
         self.output.seek(0)
-        return {"failures": [f"The process with the layer on ended with status {status}.\n{self.output.read()[-8000:]}"]}
+        return {"failures": [f"The worker ended with status {status}.\n{self.output.read()[-8000:]}"]}
 
     def close(self):
         with self.output:

@@ -8,6 +8,7 @@ the family get their copy, and the write then happens in place.
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import weakref
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,7 @@ import pandas as pd
 from pandas._libs.internals import BlockValuesRefs
 from pandas.core import indexing
 
+from graphrt._patching.patches import patch
 from graphrt.legacy.pandas import dtypes
 from graphrt.legacy.pandas.adapting import BOTH, MAJOR, Function, adapt, adapt_for_numpy
 
@@ -27,6 +29,9 @@ _IN_PLACE = "__iadd__ __isub__ __imul__ __itruediv__ __ifloordiv__ __imod__ __ip
 _families: weakref.WeakKeyDictionary[Any, object] = weakref.WeakKeyDictionary()
 # For the block of a column: the frame, and the column's label.
 _columns: weakref.WeakKeyDictionary[Any, tuple[weakref.ref[pd.DataFrame], Any]] = weakref.WeakKeyDictionary()
+# Blocks whose memory old code holds as an array. No one sees a write to that.
+_handed_out: weakref.WeakSet[Any] = weakref.WeakSet()
+_making_view = contextvars.ContextVar("making_view", default=False)
 
 
 def install() -> None:
@@ -40,6 +45,7 @@ def install() -> None:
     adapt(BOTH, "bfill clip ffill fillna interpolate mask replace where", _writing_if_asked)
     adapt((*BOTH, pd.Index), "values to_numpy", _writable)
     adapt_for_numpy(BOTH, "__array__", _writable)
+    patch(pd.core.generic.NDFrame, "__finalize__", wrap=_copying_at_once)
 
 
 def _data(owner: Any) -> Any:
@@ -58,7 +64,11 @@ def viewing(real: Function) -> Function:
             return real(self, key)
         if parent is not self and parent.ndim == 2 and np.isscalar(key):
             _join_blocks(parent)
-        result = real(self, key)
+        token = _making_view.set(True)
+        try:
+            result = real(self, key)
+        finally:
+            _making_view.reset(token)
         if isinstance(result, BOTH):
             _relate(parent, result)
             if parent is self and parent.ndim > result.ndim:
@@ -109,11 +119,18 @@ def _send_strangers_away(block: Any) -> None:
         if isinstance(other, pd.Index):
             other._data, other._references = other._data.copy(), None
             other._cache.clear()
+            _forget(other, block.refs)
         elif _families.get(other) is not family:
-            other.values, other.refs = other.values.copy(), BlockValuesRefs(other)
-        else:
-            continue
-        block.refs.referenced_blocks[:] = [ref for ref in block.refs.referenced_blocks if ref() is not other]
+            _separate(other, block.refs)
+
+
+def _separate(block: Any, refs: BlockValuesRefs) -> None:
+    block.values, block.refs = block.values.copy(), BlockValuesRefs(block)
+    _forget(block, refs)
+
+
+def _forget(sharer: object, refs: BlockValuesRefs) -> None:
+    refs.referenced_blocks[:] = [ref for ref in refs.referenced_blocks if ref() is not sharer]
 
 
 def _has_relatives(block: Any) -> bool:
@@ -180,8 +197,8 @@ def writing(real: Function) -> Function:
             and _replaces_columns(self, *args)
         ):
             return None
-        if any(map(_has_relatives, data._mgr.blocks)):  # A value that is one of the views must not join the family.
-            args = tuple(arg.copy() if isinstance(arg, BOTH) else arg for arg in args)
+        # A value that is a view of something must not make its new place one too.
+        args = tuple(arg.copy() if isinstance(arg, BOTH) else arg for arg in args)
         with _in_place(data):
             return real(self, *args, **kwargs)
 
@@ -215,6 +232,21 @@ def _writing_if_asked(real: Function) -> Function:
     return call
 
 
+def _copying_at_once(finalize: Function) -> Function:
+    """A copy of a frame whose `.values` old code holds gets its own memory at once."""
+
+    def call(self: Any, other: Any, *args: Any, **kwargs: Any) -> Any:
+        # A column or row of a frame is no copy.
+        if _handed_out and self is not other and self.ndim >= getattr(other, "ndim", 1) and not _making_view.get():
+            for block in self._mgr.blocks:
+                sharers = [sharer for sharer in _sharers(block) if not isinstance(sharer, pd.Index)]
+                if block not in _handed_out and any(sharer in _handed_out for sharer in sharers):
+                    _separate(block, block.refs)
+        return finalize(self, other, *args, **kwargs)
+
+    return call
+
+
 def _writable(real: Any) -> Any:
     """The array can be written to, and is a view."""
     get = real.__get__ if isinstance(real, property) else real
@@ -227,6 +259,7 @@ def _writable(real: Any) -> Any:
             return array.copy()
         for block in self._mgr.blocks:
             _send_strangers_away(block)
+            _handed_out.update([block, *_sharers(block)])
         with contextlib.suppress(ValueError):  # The memory itself is read-only, as that of a mapped file is.
             array.flags.writeable = True
         return array

@@ -10,7 +10,6 @@ from graphrt._patching import hooks, names
 from graphrt._tf import lean_import
 from graphrt._tf.quiet import quiet_startup
 from graphrt._tf.support import private_api, require_fitting_numpy
-from graphrt.legacy import seeds
 from graphrt.legacy.tf1 import tables
 
 
@@ -33,7 +32,6 @@ def _turn_back(tensorflow: ModuleType) -> None:
     hooks.after_import("tf_keras", _turn_keras_back)
     behaviour.restore(v1)
     signatures.restore()
-    seeds.restore()
     estimator.provide()
     _provide_examples()
     namespace.add_names(tables.PUBLIC + tables.PRE_1_0 + tables.INTERNAL)

@@ -188,12 +188,14 @@ def _offer_submodules(v1: ModuleType) -> None:
         hooks.alias(f"{prefix}.app.flags", v1.flags.__name__)
 
 
-def _wants_tf2(frame: FrameType) -> bool:
+def _wants_tf2(frame: FrameType, name: str) -> bool:
     # By the module's file, since generated code has none of its own.
     file, module = frame.f_globals.get("__file__") or frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
-    # The standard library asks on behalf of others: for pickle, mock or `from tensorflow import *`.
-    passes_on = module.partition(".")[0] in sys.stdlib_module_names or module.startswith("graphrt.legacy.")
-    return not (passes_on or IS_OLD[str(file)])
+    if IS_OLD[str(file)] or module.startswith("graphrt.legacy."):
+        return False
+    # pickle, mock and readers of configuration files look a name up for the program, and have no use for it themselves.
+    tensorflow = sys.modules["tensorflow"]
+    return name in frame.f_code.co_names or any(value is tensorflow for value in list(frame.f_globals.values()))
 
 
 class _Tensorflow(ModuleType):
@@ -226,7 +228,7 @@ def _show_by_caller(tensorflow: ModuleType, v1: ModuleType) -> None:
         return v2_names[name]
 
     def __getattr__(name: str) -> object:
-        if name in v2_listed and _wants_tf2(sys._getframe(1)):
+        if name in v2_listed and _wants_tf2(sys._getframe(1), name):
             return v2(name)
         try:
             return getattr(v1, name)

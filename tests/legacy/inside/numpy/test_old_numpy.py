@@ -1,6 +1,8 @@
 import json
 import pickle
 import runpy
+import subprocess
+import sys
 import warnings
 from pathlib import Path
 from unittest import mock
@@ -11,10 +13,13 @@ import pytest
 
 CASES = runpy.run_path(str(Path(__file__).with_name("record_numpy.py")))
 RECORD = json.loads(Path(CASES["RECORD"]).read_text())
+NEED_THE_GATES = ("np.uint8(300)", "np.int8([200, 1])", "np.float32([1, np.ones(1)])")
 
 
 @pytest.mark.parametrize("expression", CASES["EXPRESSIONS"])
 def test_expression_gives_what_numpy_1_18_gave(expression):
+    if expression in NEED_THE_GATES:
+        pytest.importorskip("graphrt.legacy.numpy._gates")
     assert CASES["outcome"](expression) == RECORD[expression]
 
 
@@ -67,3 +72,55 @@ def test_users_can_still_patch_numpy():
     assert np.sum([np.ones(2), 1.0]).tolist() == [2, 2]
 
 
+
+WITHOUT_GATES = """
+import json, runpy, sys
+sys.modules["graphrt.legacy.numpy._gates"] = None
+cases = runpy.run_path(sys.argv[1])
+found = {expression: cases["outcome"](expression) for expression in json.load(sys.stdin)}
+print(json.dumps(found))
+"""
+
+
+def test_a_build_without_a_c_compiler_gives_the_same_answers():
+    expressions = [text for text in CASES["EXPRESSIONS"] if text not in NEED_THE_GATES]
+    expressions += [text for operand in CASES["NUMPY_OPERANDS"] for text in CASES["arithmetic"](operand)]
+    command = [sys.executable, "-c", WITHOUT_GATES, CASES["__file__"]]
+    done = subprocess.run(command, input=json.dumps(expressions), capture_output=True, text=True, check=True)
+    assert json.loads(done.stdout) == {expression: CASES["outcome"](expression) for expression in expressions}
+
+
+def test_modern_libraries_run_no_python_code_of_graphrts():
+    pytest.importorskip("graphrt.legacy.numpy._gates")
+    source = "a[[0]], a[0] * 0.5, a * np.float64(2), np.array(a) == 1, bool(a), a.argsort(), np.uint8(1) + 1, list(a)"
+    code, scope, called = compile(source, np.__file__, "eval"), {"np": np, "a": np.ones(1, "f4")}, []
+    eval(code, scope)
+    sys.setprofile(lambda frame, event, _: event == "call" and called.append(frame.f_code.co_filename))
+    try:
+        eval(code, scope)
+    finally:
+        sys.setprofile(None)
+    assert called == [np.__file__]
+
+
+def test_subclasses_keep_their_own_operators():
+    class Tagged(np.ndarray):
+        def __radd__(self, other):
+            return "tagged"
+
+    assert np.ones(1) + np.ones(1).view(Tagged) == "tagged"
+    assert (np.ma.array([1, 2], "f4", mask=[0, 1]) + np.ones(2, "f4")).tolist() == [2, None]
+    assert (np.ones(1, "f4").view(Tagged) * np.float64(2)).dtype == np.float32
+
+
+def test_a_failing_object_in_an_array_is_called_once():
+    class Fails:
+        calls = 0
+
+        def __add__(self, other):
+            Fails.calls += 1
+            raise ValueError("no")
+
+    with pytest.raises(ValueError, match="no"):
+        np.array([Fails()]) + np.ones(1)
+    assert Fails.calls == 1
