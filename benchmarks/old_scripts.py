@@ -1,4 +1,4 @@
-"""Old scripts on real TF 1.15, on today's stock Session.run, and with graphrt's fast run and --heal.
+"""Old scripts on real TF 1.15, on today's stock Session.run, and with graphrt's fast run.
 
 usage: python benchmarks/old_scripts.py TF115_PYTHON
 TF115_PYTHON has tensorflow 1.15.5, gym 0.15.7 and stable-baselines 2.10.2; this one has stable-baselines too.
@@ -6,7 +6,6 @@ TF115_PYTHON has tensorflow 1.15.5, gym 0.15.7 and stable-baselines 2.10.2; this
 
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -14,29 +13,6 @@ from pathlib import Path
 
 LOOPS = Path(__file__).with_name("loops")
 GRAPHRT = [sys.executable, "-m", "graphrt", "run"]
-# Each step is timed in units of a fixed job run just after it, which cancels the drift of the machine's speed.
-WITH_CONTROL = """
-import json, os, runpy, statistics, sys, time
-script, steps = sys.argv[1], int(sys.argv[2])
-sys.path.insert(0, os.path.dirname(script))
-import stopwatch
-
-def seconds(job, index):
-    began = time.perf_counter()
-    job(index)
-    return time.perf_counter() - began
-
-def fixed_job(index):
-    return {str(key): [key, (key,)] for key in range(3000)}
-
-def with_control(step, default_steps):
-    costs = [seconds(step, index) / seconds(fixed_job, index) for index in range(steps)]
-    tenth = steps // 10
-    print(json.dumps({"ratio": statistics.median(costs[-tenth:]) / statistics.median(costs[1:tenth + 1])}))
-
-stopwatch.run = with_control
-runpy.run_path(script, run_name="__main__")
-"""
 
 
 def run(command, script, *arguments):
@@ -67,25 +43,5 @@ def fast_run(old_python):
             )
 
 
-def heal(old_python):
-    print(
-        "\n| | loop on TF 1.15, s | with --heal, s | checksums differ by | long run | late / early | without drift | "
-        f"KB a step |\n|---|{'--:|' * 7}"
-    )
-    for script, long in [("assign_in_loop.py", 2000), ("encoder_in_loop.py", 2000), ("augment_in_loop.py", 200)]:
-        old, healed = run([old_python], script), run([*GRAPHRT, "--heal"], script)
-        long_runs = [run([*GRAPHRT, "--heal"], script, long) for _ in range(5)]
-        longer = sorted(long_runs, key=lambda found: found["late_ms"] / found["early_ms"])[2]
-        controlled = [run([*GRAPHRT, "--heal", "-c", WITH_CONTROL], script, long)["ratio"] for _ in range(5)]
-        difference = "(random)" if "augment" in script else f"{abs(healed['checksum'] / old['checksum'] - 1):.0e}"
-        growth = (longer["peak_kb"] - healed["peak_kb"]) / (long - healed["steps"])
-        print(
-            f"| `{script}` | {old['total_s']:.1f} | {healed['total_s']:.2f} | {difference} | {long:,} steps | "
-            f"{longer['late_ms'] / longer['early_ms']:.2f} | {statistics.median(controlled):.2f} | {growth:.0f} |",
-            flush=True,
-        )
-
-
 if __name__ == "__main__":
     fast_run(sys.argv[1])
-    heal(sys.argv[1])

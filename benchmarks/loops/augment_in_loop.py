@@ -3,6 +3,7 @@ import numpy as np
 import stopwatch
 import tensorflow as tf
 
+tf.set_random_seed(0)
 scans = np.random.RandomState(0).uniform(0, 255, (4, 64, 64, 1)).astype(np.float32)
 
 
@@ -13,7 +14,7 @@ def step(index):
         varied = tf.image.random_contrast(tf.image.random_brightness(varied, 60), 0.2, 1.8)
         with tf.Session():
             spread += varied.eval().std()
-    return spread  # random, so the checksum differs from run to run
+    return spread
 
 
 stopwatch.run(step, 20)

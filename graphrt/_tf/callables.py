@@ -28,7 +28,8 @@ def bind(
 def _bind_private(
     session: tf.compat.v1.Session, feeds: Sequence[str], fetches: Sequence[str], targets: Sequence[str]
 ) -> RawCall:
-    from tensorflow.python.client.pywrap_tf_session import TF_SessionRunCallable
+    from tensorflow.python.client import pywrap_tf_session
+    from tensorflow.python.client.pywrap_tf_session import TF_SessionRunCallable  # noqa: F401  (or fall back)
 
     options = config_pb2.CallableOptions(feed=feeds, fetch=fetches, target=targets)
     options.run_options.inter_op_thread_pool = -1
@@ -37,7 +38,8 @@ def _bind_private(
 
     # The default argument keeps the callable and its Session alive for as long as a call can be under way.
     def call(values: tuple[Any, ...], _owner: object = owner) -> list[Any]:
-        return TF_SessionRunCallable(pointer, handle, values, None)
+        # Looked up each time, so that a guard that starts later sees the run.
+        return pywrap_tf_session.TF_SessionRunCallable(pointer, handle, values, None)
 
     return call
 

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.protobuf.config_pb2 import CallableOptions as CallableOptions
 from tensorflow.python.client import pywrap_tf_session
 from tensorflow.python.client import session as stock
+from tensorflow.python.framework import ops
 from tensorflow.python.framework import tensor as tensor_module
 from tensorflow.python.ops import session_ops
 from tensorflow.python.util import nest
 
+from graphrt._tf.callables import abandon as abandon
+from graphrt._tf.listener import Function, housekeeping
+
 # The call that Session.run ends in, with the same executors. A callable would compile the graph a second time.
 session_run = pywrap_tf_session.TF_SessionRun_wrapper
+# TensorFlow's own answers, which count the nodes that are really there.
+real_version = pywrap_tf_session.PyGraph.version.fget
+real_operations = pywrap_tf_session.PyGraph.get_operations
 flatten_feeds = nest.flatten_dict_items
 
 
@@ -63,8 +71,8 @@ def c_tensors(tensors: Iterable[tf.Tensor]) -> list[Any]:
     return [tensor._as_tf_output() for tensor in tensors]
 
 
-def c_ops(ops: Iterable[tf.Operation]) -> list[Any]:
-    return [op._c_op for op in ops]
+def c_ops(targets: Iterable[tf.Operation]) -> list[Any]:
+    return [op._c_op for op in targets]
 
 
 def c_session(session: Any) -> Any:
@@ -73,7 +81,7 @@ def c_session(session: Any) -> Any:
 
 @functools.cache
 def _id_offset() -> int:
-    with tf.Graph().as_default() as graph:
+    with housekeeping(), tf.Graph().as_default() as graph:
         return tf.no_op()._id - graph.version
 
 
@@ -104,27 +112,55 @@ def raise_as_stock(session: Any, error: Exception) -> NoReturn:
     raise error
 
 
+def run_plainly(
+    session: Any, feeds: dict[tf.Tensor, np.ndarray], tensors: list[tf.Tensor], targets: list[tf.Operation]
+) -> list[Any]:
+    """On ops that the Session has, with no checks and no events."""
+    if not tensors and not targets:
+        return []
+    given = dict(zip(c_tensors(feeds), feeds.values(), strict=True))
+    return session_run(session._session, None, given, c_tensors(tensors), c_ops(targets), None)
+
+
+def copy_of_config(session: Any) -> tf.compat.v1.ConfigProto:
+    return tf.compat.v1.ConfigProto.FromString(session._config.SerializeToString())
+
+
+def unused_copy(session: Any, config: tf.compat.v1.ConfigProto | None = None) -> Any:
+    fresh = stock.BaseSession.__new__(stock.BaseSession)
+    with housekeeping():
+        stock.BaseSession.__init__(fresh, session.sess_str, session.graph, config or session._config)
+    return fresh
+
+
+def swap_insides(session: Any, other: Any) -> None:
+    session._session, other._session = other._session, session._session
+
+
 def reconfigure(session: Any, config: tf.compat.v1.ConfigProto) -> None:
     """Give a Session that has run nothing, and so has no state, another configuration."""
-    fresh = stock.BaseSession.__new__(stock.BaseSession)
-    stock.BaseSession.__init__(fresh, session.sess_str, session.graph, config)
-    session._session, fresh._session = fresh._session, session._session
+    swap_insides(session, unused_copy(session, config))
 
 
-def hook_points(wrappers: dict[str, Callable[[Any], Any]]) -> Sequence[tuple[Any, str, Callable[[Any], Any]]]:
+def hollow_callable(session: Any, call: Function) -> object:
+    """One that TensorFlow has not prepared, and that only a substitute can run."""
+    made = stock.BaseSession._Callable.__new__(stock.BaseSession._Callable)
+    vars(made).update(graphrt_call=call, _session=session, _handle=None)
+    return made
+
+
+def op_of(thing: object) -> tf.Operation | None:
+    if isinstance(thing, pywrap_tf_session.PyTensor):
+        return thing.op
+    return thing if isinstance(thing, ops.Operation) else None
+
+
+def hook_points(close: Function, extend: Function, restrict: Function) -> list[tuple[object, str, Function]]:
     """Where each kind of wrapper goes."""
-    from tensorflow.python.framework import random_seed
-
-    places = {
-        "run": [(stock.BaseSession, "run")],
-        "close": [(stock.BaseSession, "close")],
-        "extend": [(stock.BaseSession, "_extend_graph")],
-        "make_callable": [(stock.BaseSession, "_make_callable_from_options")],
-        "restrict": [
-            (tf.Graph, "prevent_feeding"),
-            (tf.Graph, "prevent_fetching"),
-            (tensor_module.Tensor, "set_shape"),
-        ],
-        "get_seed": [(random_seed, "get_seed")],
-    }
-    return [(owner, name, wrap) for kind, wrap in wrappers.items() for owner, name in places[kind]]
+    return [
+        (stock.BaseSession, "close", close),
+        (stock.BaseSession, "_extend_graph", extend),
+        (ops.Graph, "prevent_feeding", restrict),
+        (ops.Graph, "prevent_fetching", restrict),
+        (tensor_module.Tensor, "set_shape", restrict),
+    ]

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import itertools
 import pkgutil
 import sys
+import traceback
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tensorflow.python.eager.context import executing_eagerly
 from tensorflow.python.framework import ops
 
+from graphrt._frames import is_library_frame
 from graphrt._patching.patches import patch, patch_everywhere
 from graphrt._tf.listener import Function, handlers, this_thread
 from graphrt._tf.support import private_api
@@ -24,25 +27,35 @@ class Place(NamedTuple):
     announce: Callable[[Source], object]
     events: tuple[str, ...]
     everywhere: bool = False  # Other modules hold the function too.
+    waits: bool = False  # The owner is in another package, which may be imported later or never.
 
 
 class Source:
     """One hooked place. `work` is what its wrapper calls: TensorFlow's own function, or a substitute."""
 
+    stock: Function
     work: Function
 
     def __init__(self, place: Place) -> None:
-        with private_api("Following what TensorFlow builds and runs"):
-            owner = pkgutil.resolve_name(f"tensorflow.python.{place.owner}")
-            self.stock = self.work = vars(owner)[place.name]
         self.handlers = handlers
         self._wrap: Callable[[Function], Function] | None = None
-        why = place.announce.__doc__ or ""
         self._patch = None
+        why = place.announce.__doc__ or ""
+
+        def wrap(stock: Function) -> object:
+            self.stock = self.work = stock
+            return place.announce(self)
+
+        if place.waits:
+            self._patch = patch(place.owner, place.name, wrap=wrap, why=why)
+            return
+        with private_api("Following what TensorFlow builds and runs"):
+            owner = pkgutil.resolve_name(f"tensorflow.python.{place.owner}")
+            stock = vars(owner)[place.name]
         if place.everywhere:
-            patch_everywhere(self.stock, lambda stock: place.announce(self), within="tensorflow", why=why)
+            patch_everywhere(stock, lambda found: wrap(stock), within="tensorflow", why=why)
         else:
-            self._patch = patch(owner, place.name, wrap=lambda stock: place.announce(self), why=why)
+            self._patch = patch(owner, place.name, wrap=wrap, why=why)
 
     def work_by(self, wrap: Callable[[Function], Function] | None) -> None:
         if wrap is not self._wrap:
@@ -78,14 +91,17 @@ def _run(source: Source) -> Function:
     return run
 
 
-def _partial_run(source: Source) -> Function:
-    """Reports each partial run."""
+def _inner_run(source: Source) -> Function:
+    """Reports partial runs, and runs through a `sess.run` that was put in a variable before it was hooked."""
 
-    def partial_run(self: tf.Session, *args: object, **kwargs: object) -> object:
-        source.tell("before_run", self._graph, None)
-        return source.work(self, *args, **kwargs)
+    def inner_run(session: tf.Session, handle: object, fetches: object, *rest: object) -> object:
+        outer = itertools.islice(traceback.walk_stack(sys._getframe(1)), 8)
+        hooks = (frame for frame, _ in outer if frame.f_globals is globals() and frame.f_code.co_name == "run")
+        if not any(frame.f_locals["source"].handlers is handlers for frame in hooks):
+            source.tell("before_run", session._graph, None if handle else fetches)
+        return source.work(session, handle, fetches, *rest)
 
-    return partial_run
+    return inner_run
 
 
 def _session_call(source: Source) -> Function:
@@ -182,15 +198,15 @@ def _gradient(source: Source) -> Function:
     return gradient
 
 
-def _variable(source: Source) -> Function:
-    """Reports each eager variable."""
+def _model_call(source: Source) -> Function:
+    """Reports each eager call of a Keras model by the program itself."""
 
-    def initialize(*args: object, **kwargs: object) -> None:
-        source.work(*args, **kwargs)
-        if executing_eagerly():
-            source.tell("after_eager_variable")
+    def call(model: object, *args: object, **kwargs: object) -> object:
+        if executing_eagerly() and not is_library_frame(sys._getframe(1)):
+            source.tell("before_model_call", model)
+        return source.work(model, *args, **kwargs)
 
-    return initialize
+    return call
 
 
 def _op(source: Source) -> Function:
@@ -276,7 +292,7 @@ def _reset(source: Source) -> Function:
 _SESSION, _TRACING = "client.session:BaseSession", "eager.polymorphic_function"
 SOURCES = {
     "run": Place(_SESSION, "run", _run, ("before_run", "after_run")),
-    "partial_run": Place(_SESSION, "partial_run", _partial_run, ("before_run",)),
+    "inner_run": Place(_SESSION, "_run", _inner_run, ("before_run",)),
     "session_call": Place(_SESSION, "_call_tf_sessionrun", _session_call, ("before_run",)),
     "make_callable": Place(_SESSION, "_make_callable_from_options", _make_callable, ("after_callable",)),
     "callable": Place(f"{_SESSION}._Callable", "__call__", _callable, ("before_run", "after_callable")),
@@ -285,9 +301,8 @@ SOURCES = {
     "function": Place(f"{_TRACING}.concrete_function:ConcreteFunction", "_call_flat", _function_call, ("before_run",)),
     "trace": Place(f"{_TRACING}.tracing_compilation", "_create_concrete_function", _trace, ("after_trace",)),
     "gradient": Place("eager.backprop:GradientTape", "gradient", _gradient, ("after_tape_gradient",)),
-    "variable": Place(
-        "ops.resource_variable_ops:ResourceVariable", "_init_from_args", _variable, ("after_eager_variable",)
-    ),
+    "keras": Place("keras:Model", "__call__", _model_call, ("before_model_call",), waits=True),
+    "tf_keras": Place("tf_keras:Model", "__call__", _model_call, ("before_model_call",), waits=True),
     "op": Place("framework.ops:Operation", "_init", _op, ("after_op", "after_function_op")),
     "create_op": Place("framework.ops:Graph", "_create_op_internal", _create_op, ("before_op",)),
     "import": Place("framework.importer", "_import_graph_def_internal", _import, ("before_op",)),

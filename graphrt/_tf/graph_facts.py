@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import functools
+import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+from graphrt._tf.listener import housekeeping
 
 _ASSIGNMENTS = frozenset({"Assign", "AssignVariableOp"})
 _PREPARATIONS = frozenset({
@@ -32,7 +36,43 @@ def value_bytes(constant: Any) -> int:
 
 
 def graph_bytes(graph: Any) -> int:
-    return sum(len(op._node_def) for op in graph.get_operations())
+    """Without deferred ops, since listing those would keep them."""
+    from graphrt._tf.direct_run import real_operations
+
+    return sum(len(op._node_def) for op in real_operations(graph))
+
+
+def variable_count(graph: Any) -> int:
+    return len(graph._collections.get("variables", ()))
+
+
+def are_kept(ops: list[Any]) -> bool:
+    """Whether the program still holds each of these ops, or a tensor of it. None stands for an op that was freed."""
+    if None in ops or any(tensor.consumers() for op in ops for tensor in op.outputs):
+        return False
+    return all(hasattr(op, "blueprint") or _references(op) > _references_by_graph() for op in ops)
+
+
+def _references(op: Any) -> int:
+    return sys.getrefcount(op) + sum(sys.getrefcount(tensor) - _own_references() for tensor in op.outputs)
+
+
+def _new_op(op_type: str) -> Any:
+    import tensorflow.compat.v1 as tf
+
+    with housekeeping(), tf.Graph().as_default():
+        return tf.raw_ops.NoOp() if op_type == "NoOp" else tf.raw_ops.Timestamp().op
+
+
+@functools.cache
+def _own_references() -> int:
+    """What a tensor that nobody holds counts, plus one for its own hold on its op."""
+    return sum(sys.getrefcount(tensor) + 1 for tensor in _new_op("Timestamp").outputs)
+
+
+@functools.cache
+def _references_by_graph() -> int:
+    return max(_references(op) for op in [_new_op("NoOp")])
 
 
 def is_closed(session: Any) -> bool:

@@ -49,7 +49,8 @@ class Listener:
     def after_trace(self, kept: int, ops: int) -> None:
         """`kept` is the number of earlier traces that this tf.function still holds."""
 
-    def after_eager_variable(self) -> None: ...
+    def before_model_call(self, model: object) -> None:
+        """The program itself calls a Keras model, in eager code."""
 
     def after_tape_gradient(self) -> None: ...
 
@@ -78,3 +79,9 @@ class housekeeping:
 
     def __exit__(self, *_: object) -> None:
         this_thread.housekeeping = self._before
+
+
+def announce_op(op: tf.Operation, imported: bool) -> None:
+    """For an op that the program built, but that did not pass through TensorFlow."""
+    for handler in handlers["after_op"]:
+        handler(op, imported)

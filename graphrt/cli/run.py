@@ -39,7 +39,10 @@ python_option = click.option(
     help="1 gives NumPy 1's arithmetic and indexing; 2 leaves its operators alone.",
 )
 @click.option("--fast/--no-fast", default=True, show_default=True, help="Cut the Python overhead of Session.run.")
-@click.option("--heal", is_flag=True, help="Keep loops that build ops at a flat time per step, and name their lines.")
+@click.option(
+    "--heal/--no-heal", default=None,
+    help="Keep loops that build ops flat in time and memory, with the same numbers.  [default: heal]",
+)
 @click.option("--check-seeds", is_flag=True, help="Say at exit whether the seeds are TensorFlow 1.15's, or why not.")
 @click.option("--verify-job", hidden=True)
 @guard_options.add_to
@@ -56,7 +59,7 @@ def run(
     gym: str,
     numpy: str,
     fast: bool,
-    heal: bool,
+    heal: bool | None,
     check_seeds: bool,
     verify_job: str | None,
     **guard: Any,
@@ -79,7 +82,7 @@ def run(
     if heal and not fast:
         raise click.UsageError("--heal is built on the fast Session.run. Leave out --no-fast.")
     if fast:
-        calls.append(startup.Startup("graphrt.speedup:speed_up", {"heal": heal}, after_import="tensorflow"))
+        calls.append(startup.Startup("graphrt.speedup:speed_up", {"heal": heal is not False}, "tensorflow"))
     if check_seeds:
         if tf != "1":
             raise click.UsageError("--check-seeds is about TensorFlow 1.15's seeds. Leave out --tf 2.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 import weakref
 from collections import deque
@@ -10,7 +11,7 @@ from typing import Any
 
 from graphrt._frames import SourceLine
 from graphrt._tf import graph_facts
-from graphrt.guard import limits
+from graphrt.guard import evidence, kinds, limits
 from graphrt.guard.findings import Tally
 from graphrt.guard.kinds import Kind
 
@@ -26,6 +27,7 @@ class Counts:
     ops: int = 0
     sessions: int = 0
     traces: int = 0
+    model_calls: int = 0
 
     @property
     def real_runs(self) -> int:
@@ -39,6 +41,7 @@ class _History:
     sessions: int = 0
     ops: int = 0
     thread: threading.Thread | None = None
+    models: list[weakref.ref[object]] = field(default_factory=list)
     undecided: deque[range] = field(default_factory=lambda: deque(maxlen=_UNDECIDED_STEPS_KEPT))
 
 
@@ -51,10 +54,13 @@ class Churn:
     def add_session(self, session: Any) -> None:
         self._sessions[self._counts.sessions] = session
 
-    def replaced(self, path: int, line: SourceLine, kind: Kind, ops: int | None) -> tuple[Tally, bool]:
+    def replaced(
+        self, path: int, line: SourceLine, kind: Kind, ops: int | None, callers: tuple[SourceLine, ...]
+    ) -> tuple[Tally, bool]:
         """A Graph, a Session or a model in a new graph was made. `ops` is None for all ops since the last one."""
         counts = self._counts
         history = self._histories.setdefault(path, _History(Tally(line, kind, strikes=1), ops=counts.ops))
+        history.tally.callers = history.tally.callers or callers
         tally = history.tally
         if tally.steps and (tally.last_run, history.sessions) == (counts.runs, counts.sessions):
             return tally, False
@@ -88,7 +94,7 @@ class Churn:
 
     def traced(self, path: int, line: SourceLine, kind: Kind, kept: int, ops: int) -> tuple[Tally, bool]:
         counts = self._counts
-        history = self._histories.setdefault(path, _History(Tally(line, kind)))
+        history = self._histories.setdefault(path, _History(Tally(line, kind, callers=evidence.callers())))
         tally = history.tally
         if tally.steps and history.real_runs == counts.real_runs:
             return tally, False
@@ -97,3 +103,20 @@ class Churn:
         tally.add_step(counts.runs, ops)
         history.real_runs = counts.real_runs
         return tally, tally.strikes >= limits.BRIEF_MODELS or min(tally.steps, kept + 1) >= limits.USED_MODELS
+
+    def called_new_model(self, path: int, line: SourceLine, model: object) -> tuple[Tally, bool]:
+        """In eager code. Models that are kept are an ensemble, or the parts of a larger one."""
+        first = Tally(line, kinds.MODEL_REBUILT, callers=evidence.callers())
+        history = self._histories.setdefault(path, _History(first))
+        tally, uses = history.tally, self._counts.real_runs + self._counts.model_calls
+        if uses - history.real_runs >= limits.BRIEF_USE:
+            history.models.clear()
+        history.real_runs = uses
+        history.models = [*history.models[1 - limits.BRIEF_MODELS :], weakref.ref(model)]
+        tally.add_step(self._counts.runs, 0)
+        if tally.strikes or len(history.models) < limits.BRIEF_MODELS:
+            return tally, bool(tally.strikes)
+        gc.collect()  # A Keras model is full of cycles.
+        tally.strikes = sum(earlier() is None for earlier in history.models) > limits.BRIEF_MODELS // 2
+        history.models.clear()
+        return tally, bool(tally.strikes)

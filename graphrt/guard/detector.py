@@ -15,7 +15,7 @@ from graphrt.guard import evidence, kinds, limits
 from graphrt.guard.churn import Churn, Counts
 from graphrt.guard.findings import ARRAY_BYTES, Finding, Tally
 from graphrt.guard.kinds import Kind
-from graphrt.guard.repeats import Burst, GraphGrowth
+from graphrt.guard.repeats import Burst, GraphGrowth, Pace
 
 growth_allowed = contextvars.ContextVar("growth_allowed", default=False)
 
@@ -43,6 +43,8 @@ class Detector(events.Listener):
         self._churn = Churn(self.counts)
         self._found: dict[SourceLine, Tally] = {}
         self._suspects: weakref.WeakSet[Tally] = weakref.WeakSet()
+        self._possible_caches: dict[Tally, Pace] = {}
+        self._models: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
         self._last_reset: tuple[int, SourceLine] | None = None
         self._examine_until = _RUNS_EXAMINED
 
@@ -62,6 +64,9 @@ class Detector(events.Listener):
         """Counts what was built after the last run."""
         with _lock:
             self._settle(lambda graph, burst: True)
+            for tally, pace in self._possible_caches.items():
+                if pace.is_steady(self.counts.runs):
+                    self._convict(tally)
 
     def before_run(self, graph: Any, fetches: Any) -> None:
         counts = self.counts
@@ -128,8 +133,6 @@ class Detector(events.Listener):
             self._replaced(kinds.NEW_GRAPH, None, reset)
 
     def after_session(self, session: Any) -> None:
-        if evidence.origin().is_housekeeping:
-            return
         try:
             self._replaced(kinds.NEW_SESSION, 0)
         finally:
@@ -150,6 +153,16 @@ class Detector(events.Listener):
         if over:
             self._on_growth(self)
 
+    def before_model_call(self, model: object) -> None:
+        with _lock:
+            self.counts.model_calls += 1
+            if self._models.get(id(model)) is model or growth_allowed.get():
+                return
+            self._models[id(model)] = model
+            over = self._judge(*self._churn.called_new_model(evidence.call_path(), evidence.origin().line, model))
+        if over:
+            self._on_growth(self)
+
     def _replaced(self, kind: Kind, ops: int | None, place: tuple[int, SourceLine] | None = None) -> None:
         if growth_allowed.get():
             return
@@ -159,7 +172,7 @@ class Detector(events.Listener):
         path, line = place or (evidence.call_path(), source.line)
         with _lock:
             self._examine_until = self.counts.runs + _RUNS_EXAMINED
-            over = self._judge(*self._churn.replaced(path, line, kind, ops))
+            over = self._judge(*self._churn.replaced(path, line, kind, ops, evidence.callers()))
         if over:
             self._on_growth(self)
 
@@ -179,9 +192,11 @@ class Detector(events.Listener):
         return over
 
     def _count(self, graph: Any, growth: GraphGrowth, burst: Burst) -> bool:
-        tally, over = growth.settle(burst, self.counts.runs, self.counts.real_runs)
+        tally, over, cache_pace = growth.settle(graph, burst, self.counts.runs, self.counts.real_runs)
+        if cache_pace:
+            self._possible_caches[tally] = cache_pace
         if tally.steps == 1 and tally.kind in (kinds.MODEL_LOADED, kinds.MODEL_REBUILT):
-            return self._judge(*self._churn.replaced(burst.path, burst.line, tally.kind, burst.ops))
+            return self._judge(*self._churn.replaced(burst.path, burst.line, tally.kind, burst.ops, burst.callers))
         if tally.graph_bytes:
             tally.graph_bytes += burst.constant_bytes
         elif (over or tally.strikes >= limits.REPEATS - 1) and tally.constant_bytes >= ARRAY_BYTES * tally.steps:

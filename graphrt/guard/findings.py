@@ -5,16 +5,24 @@ from __future__ import annotations
 import itertools
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypedDict
 
 from graphrt._frames import SourceLine, short_path
-from graphrt.guard import kinds
+from graphrt._terminal import printable
+from graphrt.guard import evidence, kinds
 from graphrt.guard.kinds import Kind
 
 GRAPH_LIMIT_BYTES = 2**31
 ARRAY_BYTES = 1024  # Smaller constants are shapes, axes and scalars.
 _LINES_SHOWN_PER_KIND = 8
 _KIND_BY_NAME = {kind.name: kind for kind in kinds.KINDS}
+
+
+class Place(TypedDict):
+    file: str
+    line: int
+    source: str
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,7 @@ class Finding:
     constant_bytes_per_step: int
     steps_until_2gb: int | None
     fix: str
+    loop: Place | None = field(default=None, hash=False)  # Where a loop calls the function that holds the line.
 
     def __str__(self) -> str:
         return describe([self])
@@ -48,6 +57,7 @@ class Tally:
     strikes: int = 0  # Steps that count against the line.
     first_run: int = 0
     last_run: int = 0
+    callers: tuple[SourceLine, ...] = ()
 
     def add_step(self, run: int, ops: int, constant_bytes: int = 0) -> None:
         if not self.steps:
@@ -62,20 +72,16 @@ class Tally:
         steps_left = None
         if self.graph_bytes and per_step >= ARRAY_BYTES:
             steps_left = max(GRAPH_LIMIT_BYTES - self.graph_bytes, 0) // per_step
+        loop = next(filter(evidence.is_in_loop, self.callers), None)
         return Finding(
             self.line.file, self.line.number, self.line.text, self.kind.name, self.steps,
             round(self.ops / self.steps, 1), per_step, steps_left, self.kind.fix,
+            loop and Place(file=loop.file, line=loop.number, source=loop.text),
         )
 
 
 def title(finding: Finding) -> str:
     return _KIND_BY_NAME[finding.kind].title
-
-
-def printable(text: str) -> str:
-    """One line of limited length, in which a terminal finds nothing to obey."""
-    shown = "".join(character if character.isprintable() else repr(character)[1:-1] for character in text[:300])
-    return shown if len(text) <= 300 else shown + "..."
 
 
 def size_text(count: float) -> str:
@@ -112,6 +118,8 @@ def describe(findings: Iterable[Finding]) -> str:
             lines.append(f"  {printable(short_path(found.file))}:{found.line}: {cost_text(found)}")
             if found.source:
                 lines.append(f"      {printable(found.source)}")
+            if loop := found.loop:
+                lines.append(printable(f"    called from {short_path(loop['file'])}:{loop['line']}: {loop['source']}"))
         if len(group) > _LINES_SHOWN_PER_KIND:
             lines.append(f"  and {len(group) - _LINES_SHOWN_PER_KIND} more lines")
         lines.append(textwrap.fill(group[0].fix, 100, initial_indent="  Fix: ", subsequent_indent="       "))

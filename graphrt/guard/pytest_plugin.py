@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import dataclasses
+import sys
 from collections.abc import Generator
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from graphrt import _process
 from graphrt.errors import GraphGrowthError, InputError
 
 if TYPE_CHECKING:
     from graphrt.guard.scope import Guard
 
-_GUARD: Any = pytest.StashKey()
+_process.share_pools()
+
+# Attributes of a test item: this module is loaded into every pytest, and pytest 6 has no stash.
+_GUARD, _ENDING = "_graphrt_guard", "_graphrt_ending"
 _MARKERS = ("finalize_graph", "allow_growth")
 _RECURRING_HELP = "fail each test in which a line adds TensorFlow ops again and again between runs"
 _STRICT_HELP = "finalize each graph at its first real run, so that any new op fails the test"
@@ -75,15 +80,17 @@ def _guard_for(item: pytest.Item) -> Guard | None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     try:
-        item.stash[_GUARD] = _guard_for(item)
+        guard = _guard_for(item)
     except InputError as error:
         raise pytest.fail.Exception(str(error), pytrace=False) from None
+    if guard is not None:
+        setattr(item, _GUARD, guard)
 
 
 @pytest.fixture
 def graph_guard(request: pytest.FixtureRequest) -> Guard:
     """Guards the test against graph growth. `graph_guard.findings` lists what has been found so far."""
-    guard = request.node.stash[_GUARD]
+    guard = getattr(request.node, _GUARD, None)
     if guard is None:
         pytest.fail("Name graph_guard as an argument: getfixturevalue comes too late to guard the test.", pytrace=False)
     return guard
@@ -91,29 +98,34 @@ def graph_guard(request: pytest.FixtureRequest) -> Guard:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
-    guard = item.stash.get(_GUARD, None)
+    guard = getattr(item, _GUARD, None)
     if guard is None:
         yield
         return
     guard.start()
     outcome = yield
+    setattr(item, _ENDING, None)
     try:
         guard.__exit__(*(outcome.excinfo or (None, None, None)))
-    except GraphGrowthError as error:
-        outcome.force_exception(error)
+    except GraphGrowthError:
+        setattr(item, _ENDING, sys.exc_info())
     except Warning:
         pass  # With -W error. The test has failed for another reason, and the summary lists the finding.
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo) -> Generator[None, Any, None]:
-    report = (yield).get_result()
-    guard = item.stash.get(_GUARD, None)
-    if guard is None or call.when != "call":
+    if not hasattr(item, _ENDING):  # Also for each subtest, which is reported while the test goes on.
+        yield
         return
+    guard, error = vars(item).pop(_GUARD), vars(item).pop(_ENDING)
+    if error is not None:
+        from _pytest._code import ExceptionInfo
+
+        call.excinfo = ExceptionInfo.from_exc_info(error)
+    report = (yield).get_result()
     # Plain data on the report is what xdist carries to the main process.
     report.graph_growth = [dataclasses.asdict(finding) for finding in guard.findings]
-    item.stash[_GUARD] = None
     stopped = report.failed and call.excinfo is not None and call.excinfo.errisinstance(GraphGrowthError)
     if stopped and not item.config.getoption("fulltrace", False):
         _drop_library_frames(item, call, report)
@@ -124,7 +136,8 @@ def _drop_library_frames(item: pytest.Item, call: pytest.CallInfo, report: pytes
     from graphrt._frames import is_library_frame
 
     kept = call.excinfo.traceback.filter(lambda entry: not is_library_frame(entry.frame.raw))
-    start = next((index for index, entry in enumerate(kept) if entry.path == item.path), None)
+    file = str(getattr(item, "path", None) or item.fspath)
+    start = next((index for index, entry in enumerate(kept) if str(entry.path) == file), None)
     if start is not None:
         call.excinfo.traceback = kept[start:]
         style = item.config.getoption("tbstyle", "auto")
@@ -140,7 +153,8 @@ def pytest_terminal_summary(terminalreporter: Any) -> None:
         return
 
     from graphrt._frames import short_path
-    from graphrt.guard.findings import Finding, cost_text, printable
+    from graphrt._terminal import printable
+    from graphrt.guard.findings import Finding, cost_text
 
     grown = sorted((report for report in guarded if report.graph_growth), key=lambda report: report.nodeid)
     terminalreporter.section("graph growth")

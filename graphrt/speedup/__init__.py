@@ -6,13 +6,9 @@ from __future__ import annotations
 def speed_up(heal: bool = False) -> None:
     """Make Session.run faster in this process, as `graphrt run` does. It lasts until the process ends.
 
-    heal: also keep loops that build ops at a flat time per step, as `graphrt run --heal` does.
+    heal: also keep loops that build ops flat in time and memory, as `graphrt run` does by default.
     """
-    import wrapt
+    from graphrt._patching import hooks
+    from graphrt.speedup import switch
 
-    def install(tensorflow: object) -> None:
-        from graphrt.speedup import hooks
-
-        hooks.install(heal)
-
-    wrapt.register_post_import_hook(install, "tensorflow")
+    hooks.after_import("tensorflow", lambda tensorflow: switch.turn_on(heal))

@@ -9,6 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt._tf import direct_run
+from graphrt._tf.denormals import flushing
 from graphrt.speedup import scheduling
 
 _TRIALS = 6  # Of each way.
@@ -24,32 +25,40 @@ class PreparedRun:
         self._pointer = direct_run.c_session(session)
         self._feeds, self._tensors = direct_run.c_tensors(feeds), direct_run.c_tensors(tensors)
         self._targets = direct_run.c_ops(targets)
-        self._options = None
+        self._is_inline = False
         ops = scheduling.ancestors([*(tensor.op for tensor in tensors), *targets])
         self._timings: tuple[list[float], list[float]] | None = None
         if scheduling.may_run_inline(session, ops):
             self._timings = [], []
 
     def run(self, session: Any, arrays: list[np.ndarray]) -> list[Any]:
-        feeds = dict(zip(self._feeds, arrays, strict=False))
         try:
-            if self._timings is None:
-                return direct_run.session_run(self._pointer, self._options, feeds, self._tensors, self._targets, None)
-            return self._run_trial(feeds)
+            return self.run_raw(arrays)
         except tf.errors.OpError as error:
             failure = error
         direct_run.raise_as_stock(session, failure)
+
+    def run_raw(self, arrays: list[np.ndarray]) -> list[Any]:
+        """An error lacks the op and the message that Session.run adds."""
+        feeds = dict(zip(self._feeds, arrays, strict=False))
+        if self._timings is None:
+            return self._call(feeds, self._is_inline)
+        return self._run_trial(feeds)
+
+    def _call(self, feeds: dict[Any, np.ndarray], inline: bool) -> list[Any]:
+        if not inline:
+            return direct_run.session_run(self._pointer, None, feeds, self._tensors, self._targets, None)
+        options = direct_run.inline_options()
+        return flushing(direct_run.session_run, self._pointer, options, feeds, self._tensors, self._targets, None)
 
     def _run_trial(self, feeds: dict[Any, np.ndarray]) -> list[Any]:
         """The first real calls take turns on the pool and inline. Both use the same kernels."""
         pooled, inlined = self._timings or ([], [])
         inline = len(pooled) > len(inlined) + 1
         began = time.perf_counter()
-        options = direct_run.inline_options() if inline else None
-        values = direct_run.session_run(self._pointer, options, feeds, self._tensors, self._targets, None)
+        values = self._call(feeds, inline)
         (inlined if inline else pooled).append(time.perf_counter() - began)
         if len(inlined) >= _TRIALS or (len(pooled) >= _TRIALS and min(pooled) > _LONG_RUN_SECONDS):
-            if min(pooled) <= _LONG_RUN_SECONDS and min(inlined) < min(pooled):
-                self._options = direct_run.inline_options()
+            self._is_inline = min(pooled) <= _LONG_RUN_SECONDS and min(inlined) < min(pooled)
             self._timings = None
         return values

@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from graphrt._tf import callables, direct_run
+from graphrt._tf import callables, denormals, direct_run
 
 _LARGE_GRAPH_OPS = 5000
 _SMALL_MATRIX = 1 << 18
@@ -52,6 +52,8 @@ def may_run_inline(session: Any, ops: set[tf.Operation] | None) -> bool:
     config = direct_run.config_of(session)
     if ops is None or session.sess_str or config.operation_timeout_in_ms or config.session_inter_op_thread_pool:
         return False
+    if denormals.switch() is None:
+        return False
     return not any(map(_may_wait, {op.type: op for op in ops}.values()))
 
 
@@ -76,14 +78,16 @@ def is_small_and_dense(ops: Iterable[tf.Operation]) -> bool:
     return found
 
 
-def tune_new_session(session: Any) -> None:
+def tune_new_session(session: Any) -> tf.compat.v1.ConfigProto:
     """oneDNN's fused matmul has a set-up cost per call that is several times a small layer's arithmetic."""
     config = direct_run.config_of(session)
     rewrites = config.graph_options.rewrite_options
     if session.sess_str or rewrites.remapping != rewrites.DEFAULT or not callables.uses_onednn():
-        return
-    if is_small_and_dense(session.graph.get_operations()) and len(session.list_devices()) == 1:
+        return config
+    if is_small_and_dense(direct_run.real_operations(session.graph)) and len(session.list_devices()) == 1:
         tuned = tf.compat.v1.ConfigProto()
         tuned.CopyFrom(config)
         tuned.graph_options.rewrite_options.remapping = rewrites.OFF
         direct_run.reconfigure(session, tuned)
+        return tuned
+    return config

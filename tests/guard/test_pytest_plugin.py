@@ -138,3 +138,26 @@ def test_nothing_is_imported_before_it_is_needed(pytester, flags, absent):
     result = pytester.runpytest_subprocess(*flags)
     result.assert_outcomes(passed=1)
     assert ("graph growth" in result.stdout.str()) == bool(flags)
+
+
+def test_a_leak_in_a_subtest_is_in_the_summary(pytester):
+    pytester.makepyfile(HELPERS + """
+class Suite(unittest.TestCase):
+    def test_sizes(self):
+        for steps in (1, 6):
+            with self.subTest(steps=steps):
+                grow(steps)
+""")
+    result = pytester.runpytest_inprocess("--finalize-graph")
+    result.stdout.fnmatch_lines(["*Suite::test_sizes", "*small-ops*", "Growth in 1 of 1 guarded tests."])
+    assert result.ret == 1
+
+
+def test_unasked_it_leaves_the_environment_alone(pytester, monkeypatch):
+    monkeypatch.delenv("TF_OVERRIDE_GLOBAL_THREADPOOL", raising=False)
+    pytester.makepyfile("""
+import os, sys
+def test_nothing():
+    assert "TF_OVERRIDE_GLOBAL_THREADPOOL" not in os.environ and "tensorflow" not in sys.modules
+""")
+    pytester.runpytest_subprocess("-p", "no:graphrt_legacy").assert_outcomes(passed=1)

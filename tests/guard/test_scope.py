@@ -244,3 +244,48 @@ def test_an_encoder_per_step_is_found(calls):
             encoder = load()
             for _ in range(calls):
                 encoder(np.ones(2))
+
+
+@pytest.mark.parametrize("guard_first", [True, False])
+def test_a_healed_leak_is_found_at_the_same_step(guard_first):
+    from graphrt.speedup import switch
+
+    guard = graphrt.finalize_graph(action="warn")
+    steps = [guard.start, lambda: graphrt.speed_up(heal=True)]
+    for step in steps if guard_first else reversed(steps):
+        step()
+    try:
+        with tf.Graph().as_default(), v1.Session() as session, pytest.warns(graphrt.GraphGrowthWarning):
+            leak(session, 6)
+        assert switch.fast_run.loops.report.healed
+    finally:
+        guard.stop()
+        switch.turn_off()
+    assert [(finding.steps, finding.ops_per_step) for finding in guard.findings] == [(6, 1)]
+
+
+def test_a_run_that_was_put_in_a_variable_earlier_is_seen(sess):
+    run = sess.run
+    with pytest.raises(graphrt.GraphGrowthError), graphrt.finalize_graph():
+        for step in range(6):
+            run(tf.constant(step))
+
+
+def test_a_helpers_finding_names_the_loop_that_calls_it(sess):
+    def helper(step):
+        return sess.run(tf.constant(step))
+
+    def one_step(step):
+        helper(step)
+
+    with pytest.raises(graphrt.GraphGrowthError, match=r"called from .*: one_step\(step\)"), graphrt.finalize_graph():
+        for step in range(6):
+            one_step(step)
+
+
+def test_runs_of_an_encoder_that_was_made_earlier_are_seen():
+    encoder = load()
+    with pytest.raises(graphrt.GraphrtError, match="small-ops"), graphrt.finalize_graph(), tf.Graph().as_default():
+        for step in range(6):
+            tf.constant(step)
+            encoder(np.ones(2))

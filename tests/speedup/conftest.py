@@ -4,7 +4,7 @@ import pytest
 import tensorflow.compat.v1 as tf
 from tensorflow.python.client.session import BaseSession
 
-from graphrt.speedup import hooks
+from graphrt.speedup import switch
 
 
 @pytest.fixture(scope="session")
@@ -21,12 +21,12 @@ def mode():
             stock(session, handle, fetches, *rest),
         )[1]
         if name != "stock":
-            hooks.install(heal=name == "heal")
+            switch.turn_on(heal=name == "heal")
         try:
             with tf.Graph().as_default():
                 yield stock_runs
         finally:
-            hooks.uninstall()
+            switch.turn_off()
             BaseSession._run = stock
             tf.enable_control_flow_v2() if was_v2 else tf.disable_control_flow_v2()
 

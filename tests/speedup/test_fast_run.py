@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tensorflow.python.client.session import BaseSession
 
-from graphrt.speedup import hooks, runner, state
+from graphrt.speedup import fast_run, state, switch
 
 Pair = collections.namedtuple("Pair", "left right")
 REPEATS = 20  # Past the trial of the pool against inline.
@@ -31,6 +31,14 @@ def outcome(call, *args, **kwargs):
         return call(*args, **kwargs)
     except Exception as error:
         return type(error), getattr(getattr(error, "op", None), "name", None)
+
+
+@program(served=True)
+def denormal_numbers_are_zero_on_any_thread(session):
+    x = tf.placeholder(tf.float32, [])
+    tiny = x * x
+    for _ in range(REPEATS):
+        yield session.run(tiny, {x: 1e-20}), np.float32(1e-20) * np.float32(1e-20)
 
 
 @program(served=True)
@@ -240,9 +248,9 @@ def test_keras_trains_to_the_same_weights(mode, assert_same):
 def test_the_cache_is_bounded_and_keeps_no_session_alive(mode):
     with mode("fast"):
         one, session = tf.constant(1), tf.Session()
-        for index in range(runner.MOST_SIGNATURES + 50):
+        for index in range(fast_run.MOST_PLANS + 50):
             assert session.run({str(index): one}) == session.run({str(index): one}) == {str(index): 1}
-        assert 0 < len(state.state_of(session).plans) <= runner.MOST_SIGNATURES
+        assert 0 < len(state.state_of(session).backend.plans) <= fast_run.MOST_PLANS
         gc.disable()
         try:
             alive, session = weakref.ref(session), None
@@ -255,5 +263,5 @@ def test_a_moved_private_api_leaves_stock_in_place(monkeypatch):
     stock = BaseSession.run
     monkeypatch.delattr(BaseSession, "_make_callable_from_options")
     with pytest.warns(UserWarning, match="left as it is"):
-        hooks.install(heal=True)
+        switch.turn_on(heal=True)
     assert BaseSession.run is stock

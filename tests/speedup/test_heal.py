@@ -1,19 +1,11 @@
-"""Loops that build ops give the same results healed as unhealed, and stop reaching the stock path."""
-
-import subprocess
-import sys
-from pathlib import Path
+"""Loops that build ops give the same bits healed as unhealed, and stop reaching the stock path."""
 
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
 import tf_keras
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from graphrt.speedup import healing, hooks
-
-STEPS = 14
+STEPS = 16
 LOOPS = []
 
 
@@ -63,7 +55,7 @@ def constants_that_an_optimizer_would_fold_or_fuse(session):
         yield session.run([x * (1 + late), x + late, tf.pow(tf.abs(x), 1 + late)], {x: rows(step)})
 
 
-@loop(healed=None)
+@loop(healed=True)
 def a_constant_that_onednn_fuses_into_a_leaky_relu(session):
     x = tf.placeholder(tf.float32, [2, 3])
     for step in range(STEPS):
@@ -104,8 +96,8 @@ def keras_model_per_step(session):
     model = tf_keras.Sequential(
         [tf_keras.layers.Dense(2, "tanh", input_shape=(3,)), tf_keras.layers.BatchNormalization()]
     )
-    for step in range(2 * STEPS):
-        if step % 20 == 0:
+    for step in range(STEPS + 4):
+        if step % 14 == 0:
             model.set_weights([np.full(weight.shape, 0.1 + step / 50) for weight in model.weights])
         yield session.run(model(tf.constant(rows(step))))
 
@@ -118,7 +110,7 @@ def control_flow(session):
         yield session.run(tf.while_loop(lambda value, x=x: value < 3 * x, lambda value: value + 2, [picked]))
 
 
-@loop(healed=False)
+@loop(healed=True)
 def constants_inside_branches(session):
     for step in range(STEPS):
         yield session.run(
@@ -126,7 +118,7 @@ def constants_inside_branches(session):
         )
 
 
-@loop(healed=False)
+@loop(healed=None)
 def chain_across_steps(session):
     total = tf.constant(0.0)
     for step in range(STEPS):
@@ -149,7 +141,7 @@ def py_func_closures(session):
         yield session.run(tf.py_func(lambda step=step: np.int64(step), [], tf.int64, stateful=False))
 
 
-@loop(healed=False)
+@loop(healed=True)
 def explicit_seeds(session):
     for step in range(STEPS):
         tf.set_random_seed(None if step < 7 else 3)
@@ -174,7 +166,7 @@ def a_session_per_step(session):
             yield fresh.run(shared + rows(step), {x: step}), tf.argmax(rows(step)).eval()
 
 
-@loop(healed=False)
+@loop(healed=None)
 def a_session_per_step_starts_from_nothing(session):
     tf.set_random_seed(2)
     count = tf.Variable(0)
@@ -201,13 +193,141 @@ def errors(session):
             yield type(error)
 
 
+RANDOM_OPS = [
+    lambda: tf.random_uniform([5], dtype=tf.float64),
+    lambda: tf.random_uniform([2, 3], 3, 1000, tf.int64),
+    lambda: tf.random_normal([7], seed=4),
+    lambda: tf.truncated_normal([300]),
+    lambda: tf.nn.dropout(tf.ones([9]), rate=0.5),
+    lambda: tf.multinomial(np.zeros((40, 3), np.float32), 4),
+    lambda: tf.random_shuffle(tf.range(100)),
+    lambda: tf.random_gamma([3], 2.0),
+    lambda: tf.random_poisson(30.0, [4]),
+    lambda: tf.image.sample_distorted_bounding_box([50, 60, 3], [[[0.1, 0.1, 0.9, 0.9]]], seed=3)[0],
+]
+
+
+@loop(healed=True)
+def every_random_op_and_its_later_runs(session):
+    tf.set_random_seed(7)
+    kept = []
+    for group in (RANDOM_OPS[:5], RANDOM_OPS[5:]):
+        for _ in range(STEPS):
+            kept.append([build() for build in group])
+            yield session.run(kept[-1])
+    for _ in range(2):
+        yield session.run(kept[10]), session.run(kept[-3])
+    yield tf.Session().run(kept[11]), session.run(kept[11])
+
+
+@loop(healed=True)
+def a_random_op_in_a_branch_draws_only_if_that_is_taken(session):
+    tf.set_random_seed(7)
+    training, kept = tf.placeholder(tf.bool, []), []
+    for step in range(STEPS):
+        kept.append(tf.cond(training, lambda: tf.random_normal([3]), lambda: tf.zeros([3])))
+        yield session.run(kept[-1], {training: step % 2 == 0})
+    yield session.run(kept, {training: True})
+
+
+@loop(healed=True)
+def a_real_random_op_beside_a_while_loop(session):
+    tf.set_random_seed(7)
+    kept = []
+    for _ in range(STEPS):
+        kept.append(tf.while_loop(lambda total: total < 9, lambda total: total + 2, [tf.random_uniform([])]))
+        yield session.run(kept[-1])
+    yield session.run(kept)
+
+
+@loop(healed=True)
+def regrouped_arithmetic_on_variables(session):
+    for kind in (False, True):
+        weight = tf.Variable(rows(0), use_resource=kind)
+        session.run(weight.initializer)
+        for step in range(STEPS):
+            yield session.run(tf.assign(weight, (weight * (1.1 + step) * 0.3 + rows(step)) / (step + 3.0)))
+            yield session.run(weight / (step + 2.5)), session.run(weight)
+
+
+@loop(healed=True)
+def gradients_per_step(session):
+    x, weight = tf.placeholder(tf.float32, [None, 3]), tf.Variable(rows(1, 3))
+    scores, optimizer = tf.tanh(tf.matmul(x, weight)), tf.train.AdamOptimizer()
+    session.run(weight.initializer)
+    for step in range(STEPS):
+        yield session.run(tf.gradients(tf.reduce_mean(scores[:, step % 3]), x), {x: rows(step)})
+        train = optimizer.minimize(tf.reduce_sum(tf.square(scores - rows(step))))
+        if not step:
+            session.run(tf.variables_initializer(optimizer.variables()))
+        yield session.run(train, {x: rows(step)}), session.run(weight)
+
+
+@loop(healed=True)
+def get_next_per_step(session):
+    iterator = tf.data.make_one_shot_iterator(tf.data.Dataset.range(STEPS))
+    for _ in range(STEPS + 1):
+        try:
+            yield session.run(iterator.get_next())
+        except tf.errors.OutOfRangeError as error:
+            yield error.op.name
+
+
+@loop(healed=None)
+def a_keras_loss_and_function_per_step(session):
+    backend = tf_keras.backend
+    model = tf_keras.Sequential([tf_keras.layers.Dense(3, "softmax", input_shape=(3,))])
+    model.set_weights([rows(0, 3), rows(1)[0]])
+    for step in range(STEPS):
+        loss = tf_keras.losses.categorical_crossentropy(tf.constant(abs(rows(step))), model.output)
+        function = backend.function([model.input], [loss, *backend.gradients(loss, model.input)])
+        yield [function([rows(step)]) for _ in range(30 if step == 9 else 1)]
+        yield backend.eval(tf_keras.losses.mean_squared_error(rows(step), rows(step + 1)))
+
+
+def frozen_model():
+    with tf.Graph().as_default() as graph:
+        hidden = tf.tanh(tf.matmul(tf.placeholder(tf.float32, [None, 3], "x"), rows(1, 3)) + 1.5)
+        tf.identity(hidden + hidden + 2, "y")
+    return graph.as_graph_def(add_shapes=True)
+
+
+@loop(healed=True)
+def an_import_per_step(session):
+    model = frozen_model()
+    for step in range(STEPS):
+        x, y = tf.import_graph_def(model, return_elements=["x:0", "y:0"])
+        yield y.name, str(y.shape), session.run(y, {x: rows(step)})
+        (y,) = tf.import_graph_def(model, {"x": tf.constant(rows(step))}, ["y:0"], name="mapped")
+        yield y.name, str(y.shape), session.run(y)
+        (y,) = tf.import_graph_def(model, return_elements=["y"], name="")
+        yield y.name, session.run("y:0", {"x:0": rows(step)})
+    yield session.run("import_9/y:0", {"import_9/x:0": rows(0)})
+    yield sorted(op.name for op in session.graph.get_operations())
+
+
+@loop(healed=True)
+def names_shapes_and_counts(session):
+    x = tf.placeholder(tf.float32, [None, 6], "x")
+    for step in range(40):
+        with tf.name_scope("step"):
+            y = tf.reshape(x * 2, [tf.shape(x)[0], step % 2 + 1, -1])[:, 0, : step % 3]
+        y.set_shape([1, None])
+        yield session.run(y, {x: np.ones((1, 6))}), session.graph.version, repr(y), type(y), y.graph is session.graph
+        if step == 30:
+            yield y.op.node_def, [op.name for op in y.op.inputs[0].consumers()]
+            yield session.graph.is_feedable(y.op.inputs[1])
+    yield session.run("step_7/mul:0", {x: np.ones((1, 6))}), session.graph.unique_name("step_7/mul")
+    yield [op.name for op in session.graph.get_operations()], len(x.consumers())
+
+
 @pytest.mark.parametrize(("steps", "healed"), LOOPS)
 def test_loop(mode, assert_same, steps, healed):
     results, counts = {}, {}
     for name in ("stock", "heal"):
         with mode(name) as stock_runs, tf.Session() as session:
             results[name], counts[name] = list(steps(session)), len(stock_runs)
-    assert_same(results["heal"], results["stock"], 1e-6)
+    assert_same(results["heal"], results["stock"])
     assert healed is None or (counts["heal"] < counts["stock"] / 2) == healed
 
 
@@ -215,98 +335,3 @@ def test_functional_control_flow(mode):
     with mode("heal", control_flow_v2=True), tf.Session() as session:
         found = [session.run(tf.cond(tf.constant(True), lambda s=step: s * 2, lambda: 0)) for step in range(6)]
     assert found == [0, 2, 4, 6, 8, 10]
-
-
-OPERATIONS = [
-    lambda x, other, c: x + c,
-    lambda x, other, c: x * c,
-    lambda x, other, c: x - other,
-    lambda x, other, c: tf.tanh(x),
-    lambda x, other, c: tf.maximum(x, c * x),
-    lambda x, other, c: x / (1 + c),
-    lambda x, other, c: tf.reverse(x, [c % 2]),
-    lambda x, other, c: x + tf.reduce_max(other, c % 2, keepdims=True),
-    lambda x, other, c: x + other[c % 2],
-    lambda x, other, c: tf.nn.relu(tf.nn.bias_add(tf.matmul(x, rows(c, 3)), rows(c)[0])),
-    lambda x, other, c: tf.where(x > c, x, other),
-    lambda x, other, c: tf.constant(rows(c)),
-    lambda x, other, c: tf.cond(tf.constant(c) > 1, lambda: x, lambda: -other),
-]
-statements = st.tuples(
-    st.sampled_from(OPERATIONS),
-    st.integers(0, 9),
-    st.integers(0, 9),
-    st.integers(0, 3),
-    st.sampled_from(["", "", "run", "assign", "carry", "now and then"]),
-)
-
-
-@settings(max_examples=30, derandomize=True, deadline=None, database=None)
-@given(st.lists(statements, min_size=1, max_size=5), st.booleans())
-def test_generated_loops(mode, assert_same, body, use_resource):
-    results = {}
-    for name in ("stock", "heal"):
-        with mode(name), tf.Session() as session:
-            x, store = tf.placeholder(tf.float32, [2, 3]), tf.Variable(rows(0), use_resource=use_resource)
-            session.run(store.initializer)
-            carried, seen = tf.zeros([2, 3]), []
-            for step in range(9):
-                values, feeds = [x, tf.identity(store) + 1, carried], {x: rows(step)}
-                for operation, first, second, period, then in body:
-                    values.append(
-                        operation(values[~first % len(values)], values[second % len(values)], step % (period + 1))
-                    )
-                    if then == "run" or (then == "now and then" and step % 4 == 3):
-                        seen.append(session.run(values[-1], feeds))
-                    elif then == "assign":
-                        session.run(tf.assign(store, tf.tanh(values[-1])), feeds)
-                    elif then == "carry" and step % 3 == 0:
-                        carried = values[-1]
-                seen.append(session.run(values[-1], feeds))
-            results[name] = [*seen, session.run(store)]
-    assert_same(results["heal"], results["stock"], 1e-4)
-
-
-@pytest.mark.parametrize("new_sessions", [False, True])
-@pytest.mark.parametrize("seed", [None, 0, 5])
-def test_random_ops_stay_independent_and_a_graph_seed_repeats(mode, seed, new_sessions):
-    def draws():
-        with mode("heal") as stock_runs, tf.Session() as session:
-            tf.set_random_seed(seed)
-            found = np.array(
-                [
-                    (tf.Session() if new_sessions else session).run(
-                        [tf.random_normal([50], mean=step), tf.random_normal([50], mean=step)]
-                    )
-                    for step in range(40)
-                ]
-            )
-            assert len(stock_runs) < 5
-        return (found - np.arange(40)[:, None, None]).reshape(80, 50)
-
-    first = draws()
-    assert abs(first.mean()) < 0.1 and abs(first.std() - 1) < 0.1
-    assert np.abs(np.corrcoef(first) - np.eye(80)).max() < 0.85
-    assert np.array_equal(first, draws()) == (seed is not None)
-
-
-def test_report_and_size_warning(mode, monkeypatch):
-    monkeypatch.setattr(healing, "WARNING_BYTES", 40_000)
-    with mode("heal"), tf.Session() as session, pytest.warns(RuntimeWarning, match="2 GiB") as caught:
-        rate = tf.Variable(np.zeros(1000))
-        session.run(rate.initializer)
-        session.run(tf.assign(rate, np.full(1000, 9.5)))
-        for step in range(12):
-            session.run(tf.assign(rate, np.full(1000, step / 2)))
-            session.run(tf.py_func(lambda: 1.0, [], tf.float64))
-        report = hooks._runner.healer.ledger.report()
-    assert len([warning for warning in caught if warning.filename == __file__]) == 1
-    assert "step / 2" in report and "9.5" not in report and "Build the assign once" in report
-    assert "12 runs were not healed, because they need a new py_func" in report
-
-
-def test_command_line_keeps_the_checksum_of_tf115():
-    script = Path(__file__).parents[2] / "benchmarks/loops/assign_in_loop.py"
-    done = subprocess.run([sys.executable, "-m", "graphrt", "run", "--heal", script], capture_output=True, text=True)
-    assert float(done.stdout.split()[-1].rstrip("}")) == pytest.approx(502.44661, rel=1e-6), done.stderr
-    assert [line.split(":")[1] for line in done.stderr.splitlines() if ": healed" in line] == ["20", "23", "24"]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 import sys
 import weakref
@@ -11,11 +10,12 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-import wrapt
-
 from graphrt._frames import SourceLine, is_library_frame
+from graphrt._patching import hooks
+from graphrt._patching.patches import patch
 
 _PACKAGES = ("gym", "gymnasium")
+_WHY = "--watch counts the steps of envs, and the envs that are never closed."
 
 steps = 0
 unclosed: Counter[SourceLine] = Counter()
@@ -24,7 +24,7 @@ _open: dict[int, tuple[weakref.ref, SourceLine]] = {}
 
 def install() -> None:
     for package in _PACKAGES:
-        wrapt.register_post_import_hook(_cover_package, package)
+        hooks.after_import(package, _cover_package)
 
 
 def _cover_package(package: Any) -> None:
@@ -44,14 +44,14 @@ def _cover_package(package: Any) -> None:
             _note_made(made, sys._getframe(1))
         return made
 
-    env.__new__ = staticmethod(__new__)
+    patch(env, "__new__", staticmethod(__new__), why=_WHY)
 
 
 def _wrap(cls: type, name: str, wrap: Callable[[Callable], Callable]) -> None:
     owner = next((base for base in cls.__mro__ if name in vars(base)), cls)
     method = vars(owner).get(name)
     if inspect.isfunction(method) and method.__code__.co_filename != __file__:
-        setattr(owner, name, functools.wraps(method)(wrap(method)))
+        patch(owner, name, wrap=wrap, why=_WHY)
 
 
 # cloudpickle copies these wrappers along with a script's env class. They name only functions, which it pickles by

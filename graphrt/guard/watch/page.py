@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
+from graphrt._terminal import printable
 from graphrt.guard import findings
 from graphrt.guard.watch import report as reports
 from graphrt.guard.watch.report import Report
@@ -63,7 +64,7 @@ def render(report: Report) -> str:
 
 
 def _source(text: str) -> str:
-    return f"<pre><code>{escape(findings.printable(text))}</code></pre>" if text else ""
+    return f"<pre><code>{escape(printable(text))}</code></pre>" if text else ""
 
 
 def _function(row: dict[str, Any]) -> str:
@@ -80,6 +81,8 @@ def _findings(report: Report) -> str:
         for row in rows:
             cost = findings.cost_text(findings.Finding(**row))
             parts.append(f"<p><code>{escape(reports.place(row))}</code>: {cost}</p>{_source(row['source'])}")
+            if loop := row.get("loop"):
+                parts.append(f"<p>Called from <code>{escape(reports.place(loop))}</code></p>{_source(loop['source'])}")
         parts.append(f"<p><b>Fix:</b> {escape(rows[0]['fix'])}</p></article>")
     return "\n".join(parts)
 

@@ -24,6 +24,8 @@ from typing import Any, NamedTuple
 import pyinstrument.stack_sampler
 from pyinstrument.low_level.stat_profile import get_frame_info
 
+from graphrt._patching.patches import patch
+
 WINDOW_SECONDS = 0.003
 # A busy main thread gives way to another after 5 ms. Asking that much ahead lets a window start at a random moment,
 # and not where the main thread happens to release the GIL.
@@ -60,7 +62,7 @@ class WindowedProfiler:
         self._stack_at_request: list[str] = []
         self._finished: deque[tuple[float, Any]] = deque(maxlen=1)
         self.given_way = False  # To a profiler of the script's own.
-        pyinstrument.stack_sampler.IGNORE_OVERHEAD_WARNING = True
+        patch(pyinstrument.stack_sampler, "IGNORE_OVERHEAD_WARNING", True, why="--watch profiles only in bursts.")
         signal.signal(_SIGNAL, self._on_signal)
 
     def request(self, on: bool) -> None:

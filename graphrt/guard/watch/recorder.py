@@ -58,6 +58,7 @@ class _Observer(Detector):
     after_op = _never_raising(Detector.after_op)
     after_graph = _never_raising(Detector.after_graph)
     after_session = _never_raising(Detector.after_session)
+    before_model_call = _never_raising(Detector.before_model_call)
     after_trace = _never_raising(Detector.after_trace)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphrt._frames import SourceLine, short_path
-from graphrt.guard.findings import Finding, describe, printable, size_text
+from graphrt._terminal import printable
+from graphrt.guard.findings import Finding, describe, size_text
 from graphrt.guard.watch import trends
 from graphrt.guard.watch.timeline import Point
 

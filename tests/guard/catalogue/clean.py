@@ -62,6 +62,19 @@ def op_built_on_first_use():
         sess.run(best, {x: DATA})
 
 
+def small_cache_filled_lazily():
+    sess, x, y = small_model()
+    tiled, targets = {}, {}
+    for step in range(60):
+        size = 1 + step % 6
+        if size not in tiled:
+            tiled[size] = tf.tile(y, [size, 1])
+        sess.run(tiled[size], {x: DATA})
+        if size not in targets:
+            targets[size] = tf.group(y)
+        sess.run(targets[size], {x: DATA})
+
+
 def one_helper_called_from_many_places():
     sess, x, y = small_model()
 
@@ -218,3 +231,9 @@ def eager_keras_predict_per_step():
     model = keras_model()
     for _ in range(9):
         model.predict(DATA, verbose=0)
+
+
+def eager_ensemble():
+    models = [keras_model() for _ in range(STEPS)]
+    for model in models:
+        model(DATA)

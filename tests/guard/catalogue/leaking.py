@@ -295,3 +295,23 @@ def eager_epoch_argument():
     for epoch in range(26):
         for _ in range(12):
             scale(tf.ones([2]), epoch)  # found: retracing
+
+
+def eager_model_per_step():
+    for _ in range(STEPS):
+        keras_model()(DATA)  # found: model-rebuilt
+
+
+def results_kept_in_a_list():
+    sess, x, y = small_model()
+    kept = []
+    for _ in range(STEPS):
+        kept.append(tf.reduce_sum(y))  # found: small-ops
+        sess.run(kept[-1], {x: DATA})
+
+
+def one_pass_over_a_long_list():
+    outputs, sess = tf.unstack(tf.zeros([60])), tf.Session()
+    outputs = [tf.identity(output) for output in outputs]
+    for output in outputs:
+        sess.run(output + 1)  # found: small-ops

@@ -1,8 +1,10 @@
 """What counts as growth, on timelines that are made up so that no test depends on the machine's speed."""
 
+import json
 import random
 from collections import Counter
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
@@ -138,3 +140,10 @@ def test_closed_envs_are_left_out():
     point = Point(0, dict.fromkeys([*trends.STEP_UNITS, "modules"], 0))
     result = report.build(["a.py"], "finished", [point], [], {SourceLine("a.py", 1): 0, SourceLine("a.py", 2): 3}, [])
     assert [(row["line"], row["count"]) for row in result["unclosed_envs"]] == [(2, 3)]
+
+
+def test_a_report_written_by_the_first_release_still_opens():
+    saved = json.loads(Path(__file__).with_name("released_report.json").read_text(encoding="utf-8"))
+    assert saved["version"] == report.VERSION
+    assert "imp.py:6: 3 ops per step for 40 steps" in report.text(saved)
+    assert "3 ops per step for 40 steps" in page.render(saved)

@@ -9,12 +9,14 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt._tf import direct_run
-from graphrt.speedup import signatures
+from graphrt.speedup import call_keys
 
+Feeds = dict[object, object]
+NOT_SERVED = object()
 _MOST_SHAPES = 256
 
 
-class Request:
+class ResolvedRun:
     def __init__(
         self, fetches: direct_run.Fetches, feeds: list[tf.Tensor], nested: bool, pack: Callable[[list[Any]], Any]
     ) -> None:
@@ -27,7 +29,11 @@ class Request:
     def ops(self) -> list[tf.Operation]:
         return [*(tensor.op for tensor in self.tensors + self.feeds), *self.targets]
 
-    def arrays(self, feed_dict: dict[Any, Any]) -> list[np.ndarray] | None:
+    @property
+    def fetched_ops(self) -> list[tf.Operation]:
+        return [*(tensor.op for tensor in self.tensors), *self.targets]
+
+    def arrays(self, feed_dict: Feeds) -> list[np.ndarray] | None:
         """One per feed, cast and checked. None where Session.run would raise or do something special."""
         arrays = []
         try:
@@ -48,13 +54,13 @@ class Request:
         return arrays
 
 
-def resolve(graph: tf.Graph, fetches: Any, feed_dict: dict[Any, Any]) -> Request | None:
+def resolve(graph: tf.Graph, fetches: Any, feed_dict: Feeds) -> ResolvedRun | None:
     """None for anything that only the stock path serves exactly, errors included."""
-    if not signatures.is_understood(fetches):
+    if not call_keys.is_understood(fetches):
         return None
     nested = any(isinstance(key, tuple) for key in feed_dict)
     try:
-        resolved = direct_run.Fetches(graph, signatures.snapshot(fetches))
+        resolved = direct_run.Fetches(graph, call_keys.snapshot(fetches))
         keys = direct_run.flatten_feeds(feed_dict) if nested else feed_dict
         feeds = [direct_run.feed_tensor(graph, key) for key in keys]
     except Exception:
@@ -64,7 +70,7 @@ def resolve(graph: tf.Graph, fetches: Any, feed_dict: dict[Any, Any]) -> Request
         return None
     if resolved.has_handles or not (resolved.tensors or resolved.targets):
         return None
-    return Request(resolved, feeds, nested, _packer(fetches, resolved))
+    return ResolvedRun(resolved, feeds, nested, _packer(fetches, resolved))
 
 
 def _packer(fetches: Any, resolved: direct_run.Fetches) -> Callable[[list[Any]], Any]:
