@@ -1,4 +1,4 @@
-"""What other libraries expect of Keras's objects."""
+"""What Keras expects of tensors, and what other libraries expect of its objects."""
 
 from __future__ import annotations
 
@@ -12,7 +12,14 @@ from graphrt._patching.patches import patch
 
 def restore(keras: ModuleType) -> None:
     patch(tf.Tensor, "__len__", property(_length), why="keras-rl asks hasattr(model.output, '__len__').")
+    patch(tf.Tensor, "__eq__", wrap=_by_identity)
     patch("keras.wrappers.scikit_learn:BaseWrapper", "__sklearn_tags__", _tags)
+
+
+def _by_identity(compare: Callable[[tf.Tensor, object], object]) -> Callable[[tf.Tensor, object], object]:
+    """Keras searches lists for each tensor of a model, and today's == takes long to say that it compares identity."""
+    tensor_class = tf.Tensor
+    return lambda tensor, other: compare(tensor, other) if tensor_class._USE_EQUALITY else tensor is other
 
 
 class _NoLength(AttributeError, TypeError):

@@ -1,13 +1,12 @@
-"""Probes that run both on real old gym and under graphrt. The name of the output file picks the probes.
+"""Probes that run both on real old gym and under graphrt.
 
-    python record_answers.py data/gym-0.15.json    # Python 3.7, gym 0.15.7, atari-py 0.2.6, Box2D, OpenCV
-    python record_answers.py data/gym-0.12.json    # gym 0.12.5, for the ids that 0.15 had retired
-    python record_answers.py data/gym-0.9.json     # gym 0.9.4
-    python record_answers.py data/gym-0.25.json    # gym 0.25.2
+With no arguments, it installs each release into a temporary folder and writes its answers to data/. The pictures need
+xvfb-run and Mesa. With the name of one such file, it runs that release's probes on the gym that Python finds.
 """
 
 import json
 import os
+import subprocess
 import sys
 import tempfile
 import zlib
@@ -165,7 +164,24 @@ def atari(id):
     )
 
 
+def picture(id):
+    """The mean colour of each of 16 tiles of a frame, and a checksum of CarRacing's observation above its score."""
+    env = gym.make(id)
+    env.seed(1)
+    env.action_space.seed(1)
+    env.reset()
+    observation = [env.step([0.05, 0.5, 0] if "Racing" in id else env.action_space.sample())[0] for _ in range(55)][-1]
+    frame = env.render("rgb_array")[:350 if "Racing" in id else None]
+    env.close()
+    tiles = [tile.mean() for strip in np.array_split(frame, 4) for tile in np.array_split(strip, 4, 1)]
+    return tiles, zlib.crc32(observation[:84].tobytes()) if "Racing" in id else None
+
+
 PROBES_0_15 = {
+    **{
+        f"picture of {id}": partial(picture, id)
+        for id in ("CartPole-v0", "Pendulum-v0", "Acrobot-v1", "MountainCar-v0", "BipedalWalker-v3", "CarRacing-v0")
+    },
     **{
         id: partial(episodes, id)
         for id in """
@@ -173,7 +189,7 @@ PROBES_0_15 = {
             FrozenLake8x8-v0 CliffWalking-v0 NChain-v0 Roulette-v0 Taxi-v3 GuessingGame-v0 HotterColder-v0
             KellyCoinflip-v0 Copy-v0 RepeatCopy-v0 Reverse-v0 DuplicatedInput-v0 ReversedAddition-v0
             ReversedAddition3-v0
-        """.split()  # noqa: SIM905
+        """.split()
     },
     "KellyCoinflipGeneralized-v0": lambda: play(gym.make("KellyCoinflipGeneralized-v0"), 60, lambda _: 900),
     "Acrobot-v1": partial(episodes, "Acrobot-v1", 520),
@@ -316,10 +332,35 @@ PROBES_0_25 = {
     "a list of frames": partial(frames_0_25, "ansi"),
 }
 
-PROBES = {"0.15": PROBES_0_15, "0.12": PROBES_0_12, "0.9": PROBES_0_9, "0.25": PROBES_0_25}
+PROBES_0_21 = {id: partial(episodes, id, 450) for id in ("Pendulum-v1", "Blackjack-v1", "FrozenLake-v1")}
+
+PROBES = {"0.15": PROBES_0_15, "0.12": PROBES_0_12, "0.9": PROBES_0_9, "0.21": PROBES_0_21, "0.25": PROBES_0_25}
+REQUIREMENTS = {
+    "0.9": "gym==0.9.4 requests==2.31.0 urllib3==1.26.20 idna==3.7 certifi==2024.2.2 charset-normalizer==3.3.2",
+    "0.12": "gym==0.12.5 box2d-py==2.3.8",
+    "0.15": "gym==0.15.7 box2d-py==2.3.8 atari-py==0.2.6",
+    "0.21": "gym==0.21.0",
+    "0.25": "gym==0.25.2",
+}
+
+
+def record_every_release():
+    for release, requirements in REQUIREMENTS.items():
+        with tempfile.TemporaryDirectory() as folder:
+            install = "install --quiet --no-deps --no-build-isolation --target"
+            subprocess.check_call([sys.executable, "-m", "pip", *install.split(), folder, *requirements.split()])
+            output = os.path.join(os.path.dirname(os.path.abspath(__file__)), "data", f"gym-{release}.json")
+            display = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1400x900x24"]
+            env = {**os.environ, "PYTHONPATH": folder}
+            subprocess.check_call([*display, sys.executable, __file__, output], env=env)
+
+
+def record(output):
+    probes = PROBES[os.path.basename(output)[len("gym-"):-len(".json")]].items()
+    lines = [f"{json.dumps(name)}:{json.dumps(plain(probe()), separators=(',', ':'))}" for name, probe in probes]
+    with open(output, "w") as file:
+        file.write("{\n" + ",\n".join(lines) + "\n}\n")
+
 
 if __name__ == "__main__":
-    probes = PROBES[os.path.basename(sys.argv[1])[len("gym-"):-len(".json")]].items()
-    lines = [f"{json.dumps(name)}:{json.dumps(plain(probe()), separators=(',', ':'))}" for name, probe in probes]
-    with open(sys.argv[1], "w") as file:
-        file.write("{\n" + ",\n".join(lines) + "\n}\n")
+    record(sys.argv[1]) if sys.argv[1:] else record_every_release()

@@ -134,7 +134,8 @@ def test_missing_extras_are_named(graphrt_run):
 
 
 def test_a_projects_own_gym_wins_and_gets_the_same_additions(graphrt_run, tmp_path):
-    shutil.copytree(Path(_vendor.folder("gym-0.15.7"), "gym"), tmp_path / "gym", ignore=shutil.ignore_patterns("assets"))
+    ours = Path(_vendor.folder("gym-0.15.7"), "gym")
+    shutil.copytree(ours, tmp_path / "gym", ignore=shutil.ignore_patterns("assets"))
     (tmp_path / "gym/version.py").write_text("VERSION = '0.16.0'")
     source = """
         import gym

@@ -1,19 +1,57 @@
-"""What tf.keras.backend did otherwise in 1.15."""
+"""What tf.keras computed otherwise in 1.15: in its backend, in its cuDNN layers and with pictures."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from types import ModuleType, SimpleNamespace
 
 import tensorflow as tf
 from tf_keras.src import backend
 
+from graphrt._patching import lazy, names
+from graphrt._patching.patches import patch
 
-def softmax(x: Any, axis: int = -1) -> Any:
+
+def restore(keras: ModuleType) -> None:
+    patch(keras.backend, "batch_dot", batch_dot)
+    patch(keras.backend, "softmax", softmax)
+    raw_ops = SimpleNamespace(CudnnRNN=_cudnn_rnn_v1, CudnnRNNV3=_cudnn_rnn)
+    with_any_device = lazy.LazyModule("tf", lambda name: raw_ops if name == "raw_ops" else getattr(tf.compat.v2, name))
+    for layer in ("cudnn_gru", "cudnn_lstm"):
+        patch(f"tf_keras.src.layers.rnn.{layer}", "tf", with_any_device, why="cuDNN's kernel needs a GPU.")
+    for name in ("apply_affine_transform", "apply_brightness_shift"):
+        why = "Today's shifts, turns and shears a picture along other axes, and scales its brightness otherwise."
+        for module in ("tf_keras.src.preprocessing.image", keras.preprocessing.image):
+            patch(module, name, _of_keras_preprocessing(name), why=why)
+
+
+def _cudnn_rnn(**arguments: object) -> tuple[tf.Tensor, ...]:
+    if tf.config.list_physical_devices("GPU"):
+        return tuple(tf.raw_ops.CudnnRNNV3(**arguments))
+    with tf.device(None):
+        return *names.load("graphrt.legacy.contrib.cudnn:run")(**arguments), None
+
+
+def _cudnn_rnn_v1(**arguments: object) -> tuple[tf.Tensor, ...]:
+    steps, batch = tf.unstack(tf.shape(arguments["input"])[:2])
+    return _cudnn_rnn(sequence_lengths=tf.fill([batch], steps), **arguments)[:4]
+
+
+def _of_keras_preprocessing(name: str) -> Callable[..., object]:
+    def call(*args: object, **kwargs: object) -> object:
+        if name == "apply_brightness_shift":
+            args = args[:2]  # tf-keras adds `scale`.
+        return names.load(f"keras_preprocessing.image:{name}")(*args, **kwargs)
+
+    return call
+
+
+def softmax(x: tf.Tensor, axis: int = -1) -> tf.Tensor:
     """A vector is allowed."""
     return tf.nn.softmax(x, axis)
 
 
-def batch_dot(x: Any, y: Any, axes: Any = None) -> Any:
+def batch_dot(x: tf.Tensor, y: tf.Tensor, axes: int | tuple[int, int] | None = None) -> tf.Tensor:
     """Every axis before the last two is a batch axis, which capsule networks rely on. Later only the first was."""
     x_rank, y_rank = backend.ndim(x), backend.ndim(y)
     if axes is None:

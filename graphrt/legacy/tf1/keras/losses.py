@@ -1,23 +1,63 @@
-"""Losses and metrics on which tf.keras 1.15 and today disagree."""
+"""Losses and metrics on which tf.keras 1.15 and today's disagree."""
 
 from __future__ import annotations
 
-from typing import Any
+import sys
+from types import ModuleType
 
 import tensorflow as tf
-from tf_keras.src import losses, metrics
+from tf_keras.src import backend, losses, metrics
+from tf_keras.src.utils import losses_utils
+
+from graphrt._patching.patches import patch
+
+_NEAREST = "1.15 took the threshold nearest to the target, not the best of those that reach it."
 
 
-def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
-    """tf.keras 1.15's, which grows as the vectors agree, even as a loss."""
+def restore(keras: ModuleType) -> None:
+    patch(backend, "_get_logits", _logits_of_the_matching_activation)
+    patch(losses_utils, "apply_valid_mask", _mask_as_weights)
+    patch(metrics.SensitivityAtSpecificity, "result", lambda metric: _at_nearest(metric, 1, 0), why=_NEAREST)
+    patch(metrics.SpecificityAtSensitivity, "result", lambda metric: _at_nearest(metric, 0, 1), why=_NEAREST)
+    why = "These names are the keys of a History, which callbacks monitor."
+    for function in (cosine_similarity, metrics.cosine_proximity):
+        patch(function, "__name__", "cosine_proximity", why=why)
+    for function, cls, name in (
+        (losses.log_cosh, losses.LogCosh, "logcosh"),
+        (losses.kl_divergence, losses.KLDivergence, "kullback_leibler_divergence"),
+    ):
+        patch(function, "__name__", name, why=why)
+        patch(cls.__init__, "__defaults__", (*cls.__init__.__defaults__[:-1], name), why=why)
+    for module in (losses, keras.losses, keras.metrics):
+        for name in ("cosine", "cosine_proximity", *["cosine_similarity"] * (module is not keras.metrics)):
+            patch(module, name, cosine_similarity)
+
+
+def cosine_similarity(y_true: tf.Tensor, y_pred: tf.Tensor, axis: int = -1) -> tf.Tensor:
+    """It grew as the vectors agreed, even as a loss."""
     return tf.reduce_sum(tf.nn.l2_normalize(y_true, axis) * tf.nn.l2_normalize(y_pred, axis), axis)
 
 
-def restore(keras: Any) -> None:
-    # These names are the keys of a History, which callbacks monitor.
-    cosine_similarity.__name__ = metrics.cosine_proximity.__name__ = "cosine_proximity"
-    losses.log_cosh.__name__ = "logcosh"
-    losses.kl_divergence.__name__ = "kullback_leibler_divergence"
-    for module in (losses, keras.losses, keras.metrics):
-        module.cosine = module.cosine_proximity = cosine_similarity
-    losses.cosine_similarity = keras.losses.cosine_similarity = cosine_similarity
+def _logits_of_the_matching_activation(
+    output: tf.Tensor, from_logits: bool, op_type: str, function_name: str
+) -> tuple[tf.Tensor, bool]:
+    """A cross-entropy looked behind its own kind of activation only. Today's takes the logits of either kind."""
+    is_built = not isinstance(output, tf.compat.v2.__internal__.EagerTensor | tf.Variable)
+    if not from_logits and is_built and output.op.type == op_type:
+        return output.op.inputs[0], True
+    return output, from_logits
+
+
+def _mask_as_weights(values: tf.Tensor, weights: tf.Tensor | None, mask: tf.Tensor | None, reduction: str) -> object:
+    """Masked steps counted as zeros in the mean, and only a model applied the mask, not a loss called by hand."""
+    if sys._getframe(1).f_code.co_name != "_prepare_total_loss":
+        return weights
+    return losses_utils.apply_mask(values, weights, mask)
+
+
+def _at_nearest(metric: metrics.Metric, fixed: int, wanted: int) -> tf.Tensor:
+    rates = [
+        tf.math.divide_no_nan(hits, hits + misses) for hits, misses in
+        ((metric.true_positives, metric.false_negatives), (metric.true_negatives, metric.false_positives))
+    ]
+    return rates[wanted][tf.argmin(tf.abs(rates[fixed] - metric.value))]

@@ -2,48 +2,48 @@
 
 from __future__ import annotations
 
-import functools
+import re
 import sys
 from collections.abc import Callable
 from types import ModuleType
-from typing import Any
 
+import numpy as np
 import tensorflow as tf
-from tf_keras.src.engine import base_layer, base_layer_v1, compile_utils, functional, sequential, training
+from tf_keras.src.engine import base_layer, base_layer_v1, compile_utils, functional, sequential
+from tf_keras.src.layers.normalization import batch_normalization
 from tf_keras.src.layers.rnn import base_rnn
 from tf_keras.src.optimizers.legacy import adagrad
-from tf_keras.src.saving.legacy import save, serialization
+from tf_keras.src.saving.legacy import serialization
+from tf_keras.src.utils import generic_utils
 
 from graphrt._patching import hooks, names
-from graphrt.legacy.tf1.keras import backend, losses, modules, saving
+from graphrt._patching.patches import patch
+from graphrt.legacy.tf1.keras import backend, configs, losses, modules, saving
+
+_AS_THEN = "As in 1.15."
 
 
-def restore(keras: Any) -> None:
-    base_layer.Layer.apply = _apply
+def restore(keras: ModuleType) -> None:
+    patch(base_layer.Layer, "apply", _apply, why=_AS_THEN)
     for layer in (base_layer.Layer, base_layer_v1.Layer):
-        layer.add_update = _ignore_inputs(layer.add_update)
-    base_rnn.RNN.build = _build_cell_in_own_scope(base_rnn.RNN.build)
-    sequential.Sequential.predict_classes = _predict_classes
-    sequential.Sequential.predict_proba = _predict_proba
-    # Today a name that ends in .keras or .weights.h5 selects a new format, which graph mode cannot write.
-    training.Model.save = keras.models.save_model = save.save_model
-    training.Model.save_weights = save.save_weights
-    training.Model.load_weights = save.load_weights
-    container = compile_utils.MetricsContainer
-    container._get_metric_object = _call_accuracy_acc(container._get_metric_object)
-    # Saved files hold the name of the class.
-    functional.Functional.__name__ = "Model"
-    adagrad.Adagrad.from_config = classmethod(_adagrad_from_config)
-    saving.restore(keras)
-    losses.restore(keras)
-    keras.backend.batch_dot, keras.backend.softmax = backend.batch_dot, backend.softmax
-    keras.utils.serialize_keras_object = serialization.serialize_keras_object
-    keras.utils.deserialize_keras_object = serialization.deserialize_keras_object
+        patch(layer, "add_update", wrap=_ignore_inputs)
+    patch(base_rnn.RNN, "build", wrap=_build_cell_in_own_scope)
+    patch(batch_normalization.BatchNormalizationBase, "build", wrap=_fusing_images_only)
+    patch(generic_utils, "to_snake_case", _snake_case)
+    patch(sequential.Sequential, "predict_classes", _predict_classes, why=_AS_THEN)
+    patch(sequential.Sequential, "predict_proba", _predict_proba, why=_AS_THEN)
+    patch(compile_utils.MetricsContainer, "_get_metric_object", wrap=_call_accuracy_acc)
+    patch(functional.Functional, "__name__", "Model", why="Saved files hold the name of the class.")
+    patch(adagrad.Adagrad, "from_config", classmethod(_adagrad_from_config), why=str(_adagrad_from_config.__doc__))
+    for name in ("serialize_keras_object", "deserialize_keras_object"):
+        patch(keras.utils, name, getattr(serialization, name), why="These wrote and read the older format.")
+    for part in (backend, configs, losses, saving):
+        part.restore(keras)
     _add_modules(keras)
     modules.replace_stale_copy()
 
 
-def _apply(layer: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+def _apply(layer: base_layer.Layer, inputs: object, *args: object, **kwargs: object) -> object:
     return layer(inputs, *args, **kwargs)
 
 
@@ -55,8 +55,7 @@ def _ignore_inputs(add_update: Callable[..., None]) -> Callable[..., None]:
 def _build_cell_in_own_scope(build: Callable[..., None]) -> Callable[..., None]:
     """Names the weights lstm/kernel, not lstm/lstm_cell/kernel, so that old checkpoints restore."""
 
-    @functools.wraps(build)
-    def build_rnn(rnn: Any, input_shape: Any) -> None:
+    def build_rnn(rnn: base_rnn.RNN, input_shape: object) -> None:
         cell = rnn.cell
         if not isinstance(cell, base_layer.Layer) or cell.built:
             return build(rnn, input_shape)
@@ -71,40 +70,61 @@ def _build_cell_in_own_scope(build: Callable[..., None]) -> Callable[..., None]:
     return build_rnn
 
 
-def _call_accuracy_acc(make_metric: Callable[..., Any]) -> Callable[..., Any]:
+def _fusing_images_only(build: Callable[..., None]) -> Callable[..., None]:
+    """Batch norm used the fused kernel, which corrects the variance, for four dimensions only."""
+
+    def build_unfused(layer: batch_normalization.BatchNormalizationBase, input_shape: tf.TensorShape) -> None:
+        if tf.TensorShape(input_shape).rank != 4 and not layer._USE_V2_BEHAVIOR:
+            layer.fused = False
+        build(layer, input_shape)
+
+    return build_unfused
+
+
+def _snake_case(name: str) -> str:
+    """A ConvLSTM2D was named conv_lst_m2d, and weights are found by name."""
+    words = re.sub(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return f"private{words}" if words.startswith("_") else words
+
+
+def _call_accuracy_acc(make_metric: Callable[..., object]) -> Callable[..., object]:
     """Graph mode still has the old key in its History. This is for eager mode."""
 
-    def get_metric_object(container: Any, metric: Any, *args: Any) -> Any:
+    def get_metric_object(container: object, metric: object, *args: object) -> object:
         return make_metric(container, "acc" if metric == "accuracy" else metric, *args)
 
     return get_metric_object
 
 
-def _adagrad_from_config(cls: Any, config: dict[str, Any], custom_objects: Any = None) -> Any:
+def _adagrad_from_config(
+    cls: type[adagrad.Adagrad], config: dict[str, object], custom_objects: object = None
+) -> object:
     """optimizer="adagrad" started its sums at 0, where Adagrad() starts them at 0.1."""
     return super(adagrad.Adagrad, cls).from_config({"initial_accumulator_value": 0.0, **config}, custom_objects)
 
 
-def _predict_proba(model: Any, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:
+def _predict_proba(model: sequential.Sequential, x: object, batch_size: int = 32, verbose: int = 0) -> np.ndarray:
     return model.predict(x, batch_size, verbose)
 
 
-def _predict_classes(model: Any, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:
+def _predict_classes(model: sequential.Sequential, x: object, batch_size: int = 32, verbose: int = 0) -> np.ndarray:
     scores = model.predict(x, batch_size, verbose)
     return scores.argmax(axis=-1) if scores.shape[-1] > 1 else (scores > 0.5).astype("int32")
 
 
-def _add_modules(keras: Any) -> None:
-    keras.wrappers = ModuleType("tensorflow.keras.wrappers")
-    keras.wrappers.__path__ = []
-    names.attach(keras.wrappers, [names.Moved("scikit_learn", f"{__package__}.scikit_learn")])
-    keras.mixed_precision.experimental = precision = ModuleType("tensorflow.keras.mixed_precision.experimental")
+def _add_modules(keras: ModuleType) -> None:
+    wrappers = ModuleType("tensorflow.keras.wrappers")
+    precision = ModuleType("tensorflow.keras.mixed_precision.experimental")
+    wrappers.__path__ = []
+    names.attach(wrappers, [names.Moved("scikit_learn", f"{__package__}.scikit_learn")])
     names.attach(precision, [
         names.Moved("Policy", "tf_keras.mixed_precision:Policy"),
         names.Moved("global_policy", "tf_keras.mixed_precision:global_policy"),
         names.Moved("set_policy", "tf_keras.mixed_precision:set_global_policy"),
     ])
+    patch(keras, "wrappers", wrappers, why=_AS_THEN)
+    patch(keras.mixed_precision, "experimental", precision, why=_AS_THEN)
     for root in ("tensorflow.keras", "tensorflow.compat.v1.keras"):
-        sys.modules[f"{root}.wrappers"] = keras.wrappers
+        sys.modules[f"{root}.wrappers"] = wrappers
         sys.modules[f"{root}.mixed_precision.experimental"] = precision
         hooks.alias(f"{root}.wrappers.scikit_learn", f"{__package__}.scikit_learn")

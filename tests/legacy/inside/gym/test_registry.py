@@ -78,7 +78,7 @@ def test_module_prefix_imports_the_module(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("id", "advice"), [("FetchReach-v1", "gymnasium-robotics"), ("Hopper-v1", "-v2")])
 def test_a_lost_id_names_the_line_and_the_way_forward(id, advice):
-    with pytest.raises(gym.error.Error, match=advice):
+    with pytest.raises(gym.error.Error, match=rf"(?s){advice}.*test_registry\.py"):
         gym.make(id)
 
 

@@ -59,7 +59,8 @@ def test_box2d_variants_are_subclasses_that_pickle():
 
 @pytest.mark.parametrize(("id", "size"), [
     ("Ant-v3", 111), ("HalfCheetah-v2", 17), ("Hopper-v2", 11), ("Humanoid-v2", 376), ("InvertedDoublePendulum-v2", 11),
-    ("Pusher-v2", 23), ("Reacher-v2", 11), ("Striker-v2", 23), ("Swimmer-v2", 8), ("Thrower-v2", 23), ("Walker2d-v3", 17),
+    ("Pusher-v2", 23), ("Reacher-v2", 11), ("Striker-v2", 23), ("Swimmer-v2", 8), ("Thrower-v2", 23),
+    ("Walker2d-v3", 17),
 ])
 def test_a_mujoco_py_robot_runs_on_mujoco_and_says_so(id, size, capsys):
     screen.say_once.cache_clear()
