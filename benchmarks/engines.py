@@ -17,6 +17,7 @@ from timing import microseconds_per_call
 import graphrt
 from graphrt._tf.quiet import import_quietly, quiet_startup
 from graphrt.preprocessing import Grey, Resize, Scale
+from graphrt.preprocessing.function import runner_of
 
 # The peers must not report their use.
 sys.modules["openvino_telemetry"] = None
@@ -72,17 +73,26 @@ def models():
     )
 
 
+@functools.cache
+def whole_graph(model):
+    from graphrt.freezing.nodes import Nodes
+
+    nodes = Nodes.parse(model.graph, model.weights)
+    nodes.embed_weights()
+    return nodes.graph_def()
+
+
 def tensorflow_peers(model, batch):
     import tensorflow as tf
 
-    graph_def = tf.compat.v1.GraphDef.FromString(model.graph)
+    graph_def = whole_graph(model)
     with tf.Graph().as_default():
-        given, result = tf.import_graph_def(graph_def, return_elements=[model.input, model.output])
+        given, result = tf.import_graph_def(graph_def, return_elements=[model.feeds[0], model.fetches[0]])
         session = tf.compat.v1.Session(config=tf.compat.v1.ConfigProto(intra_op_parallelism_threads=THREADS))
     yield "sess.run", lambda: session.run(result, {given: batch})
     for name, xla in (("tf.function", False), ("tf.function, XLA", True)):
         function = tf.function(
-            lambda x: tf.import_graph_def(graph_def, {model.input: x}, [model.output])[0], jit_compile=xla
+            lambda x: tf.import_graph_def(graph_def, {model.feeds[0]: x}, [model.fetches[0]])[0], jit_compile=xla
         )
         concrete = function.get_concrete_function(tf.TensorSpec(batch.shape, batch.dtype))
         yield name, lambda concrete=concrete: concrete(tf.constant(batch)).numpy()
@@ -90,11 +100,10 @@ def tensorflow_peers(model, batch):
 
 @functools.cache
 def as_onnx(model):
-    import tensorflow as tf
     import tf2onnx
 
-    graph_def = tf.compat.v1.GraphDef.FromString(model.graph)
-    return tf2onnx.convert.from_graph_def(graph_def, input_names=[model.input], output_names=[model.output])[
+    graph_def = whole_graph(model)
+    return tf2onnx.convert.from_graph_def(graph_def, input_names=[model.feeds[0]], output_names=[model.fetches[0]])[
         0
     ].SerializeToString()
 
@@ -109,10 +118,10 @@ def other_peers(model, converted, batch):
     options.intra_op_num_threads = THREADS
     options.add_session_config_entry("session.force_spinning_stop", "1")  # Or it takes a core from the next contender.
     onnx = onnxruntime.InferenceSession(as_onnx(model), options, ["CPUExecutionProvider"])
-    yield "ONNX Runtime", lambda: onnx.run(None, {model.input: batch})[0]
-    binding, result = onnx.io_binding(), onnx.run(None, {model.input: batch})[0].copy()
-    binding.bind_cpu_input(model.input, batch)
-    binding.bind_output(model.output, "cpu", 0, result.dtype, result.shape, result.ctypes.data)
+    yield "ONNX Runtime", lambda: onnx.run(None, {model.feeds[0]: batch})[0]
+    binding, result = onnx.io_binding(), onnx.run(None, {model.feeds[0]: batch})[0].copy()
+    binding.bind_cpu_input(model.feeds[0], batch)
+    binding.bind_output(model.fetches[0], "cpu", 0, result.dtype, result.shape, result.ctypes.data)
     yield "ONNX Runtime, I/O binding", lambda: (onnx.run_with_iobinding(binding), result)[1]
 
     core = openvino.Core()
@@ -145,17 +154,18 @@ def measure(encoders, batch):
     }
     expected = calls["graphrt session"]()
     calls["graphrt litert"]()
-    model, converted = encoders["litert"]._model, encoders["litert"]._choice.converted
+    model = runner_of(encoders["litert"]).model
+    converted = model.converted["litert"]
     calls = {**dict(tensorflow_peers(model, batch)), **dict(other_peers(model, converted, batch)), **calls}
     for name, call in calls.items():
         np.testing.assert_allclose(np.reshape(call(), expected.shape), expected, atol=1e-3, err_msg=name)
-    return microseconds_per_call(calls, rounds=15 if len(batch) < 256 else 5)
+    return microseconds_per_call(calls, rounds=15 if len(batch) < 256 else 7)
 
 
 def python_overhead(encoder):
     observation = encoder.input_spec.sample()
     encoder(observation)
-    slot, batch = encoder._engine._idle_for_one[0], observation[None]
+    slot, batch = runner_of(encoder).engine._idle_for_one[0], observation[None]
     (put, invoke, get), given, made = slot.calls, slot.input, slot.output
     times = microseconds_per_call(
         {"ours": lambda: encoder(observation), "bare": lambda: (put(given, batch), invoke(), get(made, 0))}
@@ -181,7 +191,9 @@ def main():
     columns, loaded = {}, {}
     with quiet_startup():
         for title, shape, dtype, load in models():
-            loaded[title] = {engine: load(engine=engine, threads=THREADS) for engine in ("session", "litert")}
+            loaded[title] = {
+                engine: load(engine=engine, threads=THREADS) for engine in ("session", "litert", "onnx", "auto")
+            }
             for count in BATCHES:
                 batch = (rng.random((count, *shape)) * (255 if dtype == np.uint8 else 1)).astype(dtype)
                 columns[f"{title} ×{count}"] = measure(loaded[title], batch)
@@ -191,8 +203,13 @@ def main():
         best = [times[name] == min(times.values()) for times in columns.values()]
         marked = [f"**{cell}**" if wins else cell for cell, wins in zip(cells, best, strict=True)]
         print(f"| {name} | {' | '.join(marked)} |")
+    behind = [
+        times["graphrt auto"] / min(time for name, time in times.items() if "graphrt" not in name)
+        for times in columns.values()
+    ]
+    print(f"| auto against the best peer | {' | '.join(f'{ratio - 1:+.0%}' for ratio in behind)} |")
     python_overhead(loaded["MLP"]["litert"])
-    worker_start(loaded["MLP"])
+    worker_start({name: loaded["MLP"][name] for name in ("session", "litert", "onnx")})
 
 
 if __name__ == "__main__":

@@ -1,10 +1,16 @@
 """Times several calls side by side."""
 
-from graphrt.model.engines.choosing import seconds_per_call
+import os
+import time
+
+from graphrt.model.engines.timing import seconds_per_call
+
+# On a busy machine, CPU time shows what the wall clock would hide.
+CLOCK = time.process_time if os.environ.get("CPU_TIME") else time.perf_counter
 
 
 def microseconds_per_call(calls, rounds=25, seconds_per_turn=0.02):
-    seconds = seconds_per_call(list(calls.values()), rounds, seconds_per_turn)
+    seconds = seconds_per_call(list(calls.values()), rounds, seconds_per_turn, CLOCK)
     return {name: each * 1e6 for name, each in zip(calls, seconds, strict=True)}
 
 

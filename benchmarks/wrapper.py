@@ -34,6 +34,33 @@ def hand_written(env):
     return WithLatent(env)
 
 
+def recurrent_step():
+    """The LSTM of World Models: 35 inputs and 256 units, built by dynamic_rnn for one step."""
+    import tensorflow.compat.v1 as tf
+
+    from graphrt._tf.legacy_layers import repair_layers
+
+    repair_layers()
+    with tf.Graph().as_default():
+        x, cell = tf.placeholder(tf.float32, [1, 1, 35]), tf.nn.rnn_cell.LSTMCell(256)
+        first = cell.zero_state(1, tf.float32)
+        last, session = tf.nn.dynamic_rnn(cell, x, initial_state=first)[1], tf.Session()
+        session.run(tf.global_variables_initializer())
+    step, state = np.ones((1, 35), np.float32), [session.run(first)]
+
+    def by_hand():
+        state[0] = session.run(last, {x: step[None], first: state[0]})
+        return state[0].h[0]
+
+    calls = {"sess.run, feeding the state": by_hand}
+    for engine in ("session", "auto"):
+        rnn = graphrt.load_encoder(session, output=last.h, state=[(first, last)], engine=engine)
+        calls[f"graphrt, engine={engine} ({rnn.engine})"] = functools.partial(rnn, step)
+    results = [[call() for _ in range(3)] for call in calls.values()]
+    np.testing.assert_allclose(results[1:], [results[0]] * 2, atol=1e-5)
+    compare("A recurrent step", calls)
+
+
 def seconds_for(env, steps):
     began = time.perf_counter()
     for step in range(steps):
@@ -68,6 +95,7 @@ def main(steps=1_000_000):
     obs = envs["graphrt"].reset(seed=0)[0][:4].copy()
     np.testing.assert_allclose(*(env.observation(obs) for env in envs.values()), atol=1e-5)
     compare("observation()", {name: functools.partial(env.observation, obs) for name, env in envs.items()})
+    recurrent_step()
     long_run(envs["graphrt"], gym.make("CartPole-v1"), encoder, steps)
 
 

@@ -10,6 +10,7 @@ from graphrt.errors import GraphGrowthError, GraphGrowthWarning, GraphrtError
 
 if TYPE_CHECKING:
     from graphrt.envs import stack_frames, wrap
+    from graphrt.envs.sources import Info, LastAction, LastReward, Output, Previous
     from graphrt.guard.scope import allow_growth, finalize_graph
     from graphrt.legacy import enable_legacy
     from graphrt.loading.encoder import Encoder
@@ -23,6 +24,11 @@ _LAZY_NAMES: dict[str, str] = {
     "Runtime": "graphrt.runtime.core",
     "Spec": "graphrt.spec",
     "load_encoder": "graphrt.loading.load",
+    "Info": "graphrt.envs.sources",
+    "LastAction": "graphrt.envs.sources",
+    "LastReward": "graphrt.envs.sources",
+    "Output": "graphrt.envs.sources",
+    "Previous": "graphrt.envs.sources",
     "speed_up": "graphrt.speedup",
     "stack_frames": "graphrt.envs",
     "wrap": "graphrt.envs",
@@ -40,6 +46,11 @@ __all__ = [
     "speed_up",
     "stack_frames",
     "wrap",
+    "Info",
+    "LastAction",
+    "LastReward",
+    "Output",
+    "Previous",
     "GraphGrowthError",
     "GraphGrowthWarning",
     "GraphrtError",
@@ -52,7 +63,7 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in _LAZY_NAMES and name != "preprocessing":
         raise AttributeError(f"module 'graphrt' has no attribute {name!r}")
-    from graphrt._tf.heavy_imports import collector_paused
+    from graphrt._process import collector_paused
 
     path = _LAZY_NAMES.get(name, "graphrt.preprocessing")
     if not path.startswith(("graphrt.guard", "graphrt.legacy", "graphrt.speedup")):

@@ -21,6 +21,14 @@ class ModelError(GraphrtError):
     """A model, or a file that holds one, cannot be loaded, run or saved."""
 
 
+class UndecidedError(ModelError):
+    """The graph doesn't settle something. `arguments` is the likeliest answer, which `graphrt inspect` offers."""
+
+    def __init__(self, message: str, **arguments: object) -> None:
+        super().__init__(message)
+        self.arguments = arguments
+
+
 class ClosedError(GraphrtError, RuntimeError):
     """A Runtime or Encoder was used after close()."""
 

@@ -79,6 +79,14 @@ class Spec:
 
     def convert(self, value: Any, name: str = "the value") -> np.ndarray:
         """`value` as a native-order array of this spec. Floats are rounded to size; no other cast may lose data."""
+        array = self._as_array(value, name)
+        if array.shape != self.shape and not self._fits(array.shape):
+            raise InputError(
+                f"Expected {name} to have shape {self.shape}, found {array.shape}. {self._shape_advice(array.shape)}"
+            )
+        return array
+
+    def _as_array(self, value: Any, name: str) -> np.ndarray:
         try:
             array = np.asarray(value)
             if array.dtype == object and self.dtype != object:
@@ -87,13 +95,7 @@ class Spec:
             raise InputError(
                 f"Expected {name} to be an array of {self}, found a {type(value).__name__} that is none: {error}"
             ) from error
-        if array.dtype != self.dtype:
-            array = self._cast(array, name, value)
-        if array.shape != self.shape and not self._fits(array.shape):
-            raise InputError(
-                f"Expected {name} to have shape {self.shape}, found {array.shape}. {self._shape_advice(array.shape)}"
-            )
-        return array
+        return array if array.dtype == self.dtype else self._cast(array, name, value)
 
     def _cast(self, array: np.ndarray, name: str, value: Any) -> np.ndarray:
         accepted_kinds = {"O": "SU", "c": "biufc"}.get(self.dtype.kind, "biuf")

@@ -27,6 +27,14 @@ def require_working_threads() -> None:
         )
 
 
+def require_own_gpu() -> None:
+    if _process.forked_with_tensorflow:
+        raise GraphrtError(
+            "This process was forked after TensorFlow was imported, and CUDA would abort it. Start the workers with "
+            "'spawn' (AsyncVectorEnv(..., context='spawn')), or use device='cpu' in them."
+        )
+
+
 def require_working_eager_context() -> None:
     if _process.forked_with_tensorflow and not _finishes(_eager_work, os.getpid()):
         raise GraphrtError(

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import importlib
+import re
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from graphrt._patching.patches import Patch
+from graphrt._patching.patches import patch
 from graphrt._tf.support import private_api
+
+_KERAS_BACKENDS = ("tf_keras.src.backend", "keras.backend.tensorflow_backend")
 
 
 @private_api("tf-slim")
@@ -25,7 +28,8 @@ def _keep_autograph_off_keras() -> None:
     from tensorflow.python.autograph.core import config
 
     if not any(rule.matches("tf_keras") for rule in config.CONVERSION_RULES):
-        config.CONVERSION_RULES += (config.DoNotConvert("tf_keras"),)
+        rules = (*config.CONVERSION_RULES, config.DoNotConvert("tf_keras"))
+        patch(config, "CONVERSION_RULES", rules, why="AutoGraph would rewrite tf-keras's layers.")
 
 
 @private_api("tf.compat.v1.layers")
@@ -35,7 +39,9 @@ def repair_layers() -> None:
     import tensorflow.compat.v1 as v1
 
     repair_slim()
-    for api in (tf.compat.v1, v1):
+    # TensorFlow makes this module once for each path to it, and `v1 = tf.compat.v1` may hold any of them.
+    copies = [module for name, module in list(sys.modules.items()) if re.fullmatch(r"tensorflow\..*compat\.v1", name)]
+    for api in (tf.compat.v1, v1, *copies):
         for stand_in, name in ((api.layers, "layers"), (api.nn.rnn_cell, "rnn_cell")):
             if type(stand_in).__name__ == "KerasLazyLoader":
                 real = importlib.import_module(f"tf_keras.api._v1.keras.__internal__.legacy.{name}")
@@ -72,11 +78,9 @@ def keras_wiring_bounded() -> Iterator[None]:
     with private_api("Loading a Keras file"):
         from tf_keras.src.engine import functional
 
-        patch = Patch(functional, "reconstruct_from_config", bounded)
-    try:
+        bound = patch(functional, "reconstruct_from_config", wrap=bounded, why="A miswired file would hang tf-keras.")
+    with bound:
         yield
-    finally:
-        patch.remove()
 
 
 class _LayersReadFinitely(list):
@@ -92,7 +96,18 @@ class _LayersReadFinitely(list):
         return super().__iter__()
 
 
-def keras_own_session() -> Any:
-    """The Session that tf-keras made for itself, if any. get_session() hides it behind a default Session."""
-    backend = sys.modules.get("tf_keras.src.backend")
-    return getattr(getattr(backend, "_SESSION", None), "session", None)
+def in_todays_layout(layer: Any, arrays: list[Any], version: str) -> list[Any]:
+    """A tf-keras layer's arrays from a file of Keras 1, or of a cuDNN layer. Others come back as they are."""
+    with private_api("Loading a Keras file"):
+        from tf_keras.src.saving.legacy.hdf5_format import preprocess_weights_for_loading
+
+    try:
+        return preprocess_weights_for_loading(layer, list(arrays), "1" if version.startswith("1") else version)
+    except (ValueError, IndexError):  # They are another layer's, which the caller finds and explains.
+        return arrays
+
+
+def keras_own_sessions() -> list[Any]:
+    """The Sessions that tf-keras and Keras 2.2 made for themselves, which a default Session hides."""
+    tf_keras, keras = (getattr(sys.modules.get(name), "_SESSION", None) for name in _KERAS_BACKENDS)
+    return [getattr(tf_keras, "session", None), keras]

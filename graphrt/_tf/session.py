@@ -26,11 +26,17 @@ class PrivateSession(tf.compat.v1.Session):
         self._session = None  # For __del__, should the checks below fail.
         support.require_fitting_numpy()
         forking.require_working_threads()
+        if device != "cpu":
+            forking.require_own_gpu()
         super().__init__(graph=graph, config=_configure(config, device, threads))
         _open_sessions.add(self)
-        if device != "cpu" and not any(found.device_type == "GPU" for found in self.list_devices()):
+        count = 0 if device == "cpu" else sum(found.device_type == "GPU" for found in self.list_devices())
+        if device != "cpu" and int(device.partition(":")[2] or 0) >= count:
             self.close()
-            raise InputError(f"device={device!r} was asked for, but TensorFlow sees no GPU. Use device='cpu'.")
+            seen = f"{count} GPU(s), numbered from 0" if count else "no GPU"
+            raise InputError(
+                f"device={device!r} was asked for, but TensorFlow sees {seen}. Use another, or device='cpu'."
+            )
 
     def close(self) -> None:
         self.ended = self.ended or "after close(). Make a new one, or move the call inside the `with` block."
@@ -38,6 +44,8 @@ class PrivateSession(tf.compat.v1.Session):
 
     def explain(self, error: Exception, action: str) -> GraphrtError:
         """The error to raise for a failed run. A run that close() interrupted is not the model's fault."""
+        if isinstance(error, GraphrtError):
+            return error
         if self.ended:
             return ClosedError(f"Cannot {action} {self.ended}")
         kind = InputError if isinstance(error, tf.errors.InvalidArgumentError) else ModelError

@@ -9,6 +9,7 @@ import click
 from graphrt.cli.bench import bench
 from graphrt.cli.demo import demo
 from graphrt.cli.doctor import doctor
+from graphrt.cli.export import export
 from graphrt.cli.inspect import inspect
 from graphrt.cli.install import install
 from graphrt.cli.run import run
@@ -36,6 +37,7 @@ def main() -> None:
 
 main.add_command(bench)
 main.add_command(demo)
+main.add_command(export)
 main.add_command(inspect)
 main.add_command(install)
 main.add_command(run)

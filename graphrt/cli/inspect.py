@@ -2,27 +2,58 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import click
 
-from graphrt._tf.quiet import import_quietly
+from graphrt.cli.model_options import import_tensorflow
+
+if TYPE_CHECKING:
+    from graphrt.model.model import Model
 
 
 @click.command()
 @click.argument("model")
 @click.option("--weights", help="A checkpoint or Keras weights file, for a MODEL that has none.")
-def inspect(model: str, weights: str | None) -> None:
-    """List a model's inputs and outputs, and print the load_encoder call."""
-    import_quietly("tensorflow")
+@click.option("--output", help="Show what loading this output takes, in place of the likeliest one.")
+def inspect(model: str, weights: str | None, output: str | None) -> None:
+    """List a model's inputs and outputs and what loading decides, and print the load_encoder call."""
+    from graphrt.loading import exported
+    from graphrt.loading.request import Request, absolute
+    from graphrt.model.engines.starting import Settings
+
+    request = Request(absolute(model), output=output, weights=absolute(weights))
+    if exported.is_exported(request.source):
+        _show(exported.read(request, Settings("auto")))
+        click.echo(f"\nencoder = graphrt.load_encoder({model!r})")
+        return
+    import_tensorflow()
+    from graphrt.loading.ports import as_arguments
     from graphrt.loading.survey import survey
 
-    found = survey(model, weights)
+    found = survey(request)
     for title, candidates in (("Inputs", found.inputs), ("Outputs", found.outputs), ("Layers", found.layers)):
         if candidates:
             click.echo(f"{title}:")
             for candidate in candidates:
                 click.echo(f"  {candidate}{'; needs custom_objects=' if candidate.name in found.need_code else ''}")
-    if found.switches:
-        click.echo(f"Bound to inference: {', '.join(map(repr, found.switches))}")
-    if found.guessed:
-        click.echo("\nThe output below is a guess: check it against the list.")
-    click.echo(f"\n{found.call}")
+    if found.model:
+        _show(found.model)
+    else:
+        click.echo(f"\nThe call below does not load yet. {_as_text(str(found.problem))}")
+    if found.guesses:
+        click.echo(f"\nGuessed, for you to check: {', '.join(f'{key}=' for key in found.guesses)}")
+    given = {key: value for key, value in (("output", output), ("weights", weights)) if value is not None}
+    arguments = filter(None, [repr(model), as_arguments(given | found.arguments)])
+    click.echo(f"\nencoder = graphrt.load_encoder({', '.join(arguments)})")
+
+
+def _show(model: Model) -> None:
+    click.echo(f"Encoder: {model.describe()}{', sampled' if model.sampled else ''}\nDecisions:")
+    for decision in model.decisions:
+        click.echo(f"  {_as_text(str(decision))}")
+
+
+def _as_text(text: str) -> str:
+    """Names come from the file, and must not steer the terminal."""
+    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)

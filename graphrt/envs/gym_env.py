@@ -13,8 +13,7 @@ import numpy as np
 
 from graphrt.envs.frame_stack import FrameCore
 from graphrt.envs.options import Options
-from graphrt.envs.single_env import LatentCore, noise_for
-from graphrt.preprocessing.fronted import Fronted
+from graphrt.envs.single_env import LatentCore
 
 _USE_REMOVED_NAMES = ("gym.utils.passive_env_checker", "gym.envs.classic_control.acrobot")
 
@@ -58,7 +57,7 @@ class FrameStack(FrameCore, _AnyConvention):
 
 
 class LatentObservation(LatentCore, _AnyConvention, gym.ObservationWrapper):
-    def __init__(self, env: Any, encoder: Fronted, options: Options) -> None:
+    def __init__(self, env: Any, encoder: Any, options: Options) -> None:
         super().__init__(env)
         self._set_up(encoder, options)
 
@@ -70,7 +69,7 @@ class LatentObservation(LatentCore, _AnyConvention, gym.ObservationWrapper):
         def seed(seed: Any = None) -> Any:
             seeds = seed_env(seed)
             if seed is not None:
-                self._noise = noise_for(seed)
+                self._episodes.seed(0, seed)
             return seeds
 
         return seed

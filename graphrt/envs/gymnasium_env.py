@@ -10,11 +10,10 @@ from gymnasium.utils import RecordConstructorArgs
 from graphrt.envs.frame_stack import FrameCore
 from graphrt.envs.options import Options
 from graphrt.envs.single_env import LatentCore
-from graphrt.preprocessing.fronted import Fronted
 
 
 class LatentObservation(LatentCore, gymnasium.ObservationWrapper, RecordConstructorArgs):
-    def __init__(self, env: Any, encoder: Fronted, options: Options) -> None:
+    def __init__(self, env: Any, encoder: Any, options: Options) -> None:
         RecordConstructorArgs.__init__(self, encoder=encoder, options=options, _disable_deepcopy=True)
         gymnasium.ObservationWrapper.__init__(self, env)
         self._set_up(encoder, options)

@@ -1,4 +1,4 @@
-"""Encodes observations, joins them with their latents, and gives the space of the result."""
+"""Joins observations with their latents, and gives the space of the result."""
 
 from __future__ import annotations
 
@@ -9,42 +9,28 @@ from typing import Any
 import numpy as np
 
 from graphrt.envs import spaces
-from graphrt.envs.members import box_to_preprocess, select
 from graphrt.envs.memory import Memory
 from graphrt.envs.options import Options
+from graphrt.envs.parts import as_numbers
+from graphrt.envs.wiring import Wiring
 from graphrt.errors import InputError
-from graphrt.model.noise import Noise
-from graphrt.preprocessing.fronted import Fronted
-from graphrt.preprocessing.signal import Signal
 
 
 class Merger:
-    def __init__(self, space: Any, action_space: Any, encoder: Fronted, options: Options) -> None:
-        self._encoder, self._options, self._inner, self._action_space = encoder, options, space, action_space
-        library, key = spaces.library_of(space).spaces, options.key
-        if encoder._awaits_signal:
-            key, box = box_to_preprocess(space, key)
-            encoder._accept(Signal.of_space(box))
-        self._selection = select(space, key, encoder.input_spec)
-        for leaf in self._selection.leaves.values():
-            if spaces.kind_of(leaf) == "Box":
-                encoder._accept(Signal.of_space(leaf))
-        composite = bool(spaces.members(space))
+    def __init__(self, space: Any, action_space: Any, wiring: Wiring, options: Options) -> None:
+        self._options, self._inner, self._action_space = options, space, action_space
+        library, composite = spaces.library_of(space).spaces, bool(spaces.members(space))
         self._mode = "replace" if options.mode == "swap" and not composite else options.mode
-        if self._mode == "swap" and len(self._selection.leaves) > 1:
+        if self._mode == "swap" and len(wiring.paths) != 1:
             raise InputError("mode='swap' replaces one member, but the encoder takes several. Use mode='replace'.")
         self._flat = self._mode == "append" and not composite
-        self._path = next(iter(self._selection.leaves))
-
-        # Run once, so that a size that an open axis cannot take fails here and not mid-episode.
-        latent = encoder._start().one(np.zeros(self._selection.shape, encoder.input_spec.dtype), Noise())
-        limits = encoder._require_model().output_bounds or _limits(latent.dtype)
-        self._latent_bounds = tuple(_within(limit, latent) for limit in limits)
+        self._path = next(iter(wiring.paths), ())
+        latent = np.zeros(wiring.shape, wiring.dtype)
+        self._latent_bounds = tuple(_within(limit, latent) for limit in wiring.bounds or _limits(latent.dtype))
         memory = self.new_memory()
         self.space = self._merged_space(library, *(memory.bounds if memory else self._latent_bounds))
         self._dtype = self.space.dtype
-        self._as_it_is = spaces.kind_of(space) == "Box" and space.shape == self._selection.shape
-        self._two_vectors = self._flat and self._as_it_is and latent.ndim == len(space.shape) == 1
+        self.joins_two_vectors = self._flat and spaces.kind_of(space) == "Box" and latent.ndim == len(space.shape) == 1
 
     def new_memory(self) -> Memory | None:
         low, high = self._latent_bounds
@@ -71,25 +57,9 @@ class Merger:
             raise InputError(f"The observation already has the key {latent_key!r}. Pass another latent_key=.")
         return rebuild(_with_member(space.spaces, latent_key, latent_space))
 
-    def one(self, observation: Any, noise: Noise) -> Any:
-        """Without a Memory."""
-        if self._two_vectors:
-            encoder = self._encoder
-            latent = (encoder._engine or encoder._start()).one(observation, noise)
-            return np.concatenate((observation, latent), dtype=self._dtype)
-        return self.merge(observation, self.latent(observation, noise))
-
-    def latent(self, observation: Any, noise: Noise) -> np.ndarray:
-        engine = self._encoder._engine or self._encoder._start()
-        return engine.one(observation if self._as_it_is else self._selection.take(observation), noise)
-
-    def latents(self, observations: Any, count: int, noise: Noise) -> np.ndarray:
-        engine = self._encoder._engine or self._encoder._start()
-        return engine.batch(observations if self._as_it_is else self._selection.take(observations, (count,)), noise)
-
     def merge(self, observation: Any, latent: np.ndarray, batch: tuple[int, ...] = ()) -> Any:
         if self._flat:
-            own = spaces.flat(self._inner, observation)
+            own = as_numbers(spaces.flat(self._inner, observation), "the observation")
             return np.concatenate((own.reshape(*batch, -1), latent.reshape(*batch, -1)), axis=-1, dtype=self._dtype)
         if self._mode == "replace":
             return latent

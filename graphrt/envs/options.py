@@ -24,6 +24,7 @@ class Options:
     stack: int
     actions: int
     info: Sequence[str]
+    inputs: Any = None
 
     def __post_init__(self) -> None:
         if self.mode not in ("append", "replace", "swap"):

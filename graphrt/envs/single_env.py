@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from graphrt.envs import spaces
+from graphrt.envs.episodes import Episodes
 from graphrt.envs.merging import Merger
 from graphrt.envs.options import Options
-from graphrt.model.noise import Noise
-from graphrt.preprocessing.fronted import Fronted
+from graphrt.envs.parts import Moment
+from graphrt.envs.wiring import Wiring
 
-# Keeps the latents' noise apart from the env's own stream, which comes from the same seed.
-_LATENT_STREAM = 0x6C6174
-
-
-def noise_for(seed: Any) -> Noise:
-    return Noise([int(seed), _LATENT_STREAM])
+_FRESH, _UNDER_WAY = np.ones(1, bool), np.zeros(1, bool)
 
 
 class LatentCore:
@@ -23,34 +21,52 @@ class LatentCore:
 
     env: Any
 
-    def _set_up(self, encoder: Fronted, options: Options) -> None:
+    def _set_up(self, encoder: Any, options: Options) -> None:
         self.encoder = encoder
-        self._inner_space = self.env.observation_space
-        self._merger = Merger(self._inner_space, getattr(self.env, "action_space", None), encoder, options)
+        self._inner_space, action_space = self.env.observation_space, getattr(self.env, "action_space", None)
+        wiring = Wiring(self._inner_space, action_space, encoder, options)
+        self._merger, self._episodes = Merger(self._inner_space, action_space, wiring, options), Episodes(wiring, 1)
         self._memory = self._merger.new_memory()
-        self._noise = encoder._noise.branch()
-        self.observation_space = self._merger.space
+        self._plain = None if self._memory else wiring.plain_runner
+        self._last: tuple[Any, ...] = (_FRESH,)  # The latest Moment, after its observation.
+        self.observation_space, self.decisions = self._merger.space, wiring.decisions
+        self._joined_dtype = self.observation_space.dtype if self._merger.joins_two_vectors else None
 
     def observation(self, observation: Any) -> Any:
-        if self._memory is None:
-            return self._merger.one(observation, self._noise)
-        return self._merger.merge(observation, self._memory.current(self._merger.latent(observation, self._noise)))
+        """What the env would give if it had this observation next. Its state stays where it is."""
+        runner = self._plain
+        if runner is None:
+            latent = self._episodes.encode(Moment(observation, *self._last, is_single=True), keeps=False)[0, ...]
+            return self._merger.merge(observation, self._memory.current(latent) if self._memory else latent)
+        latent = (runner.engine or runner.start()).one(observation, self._episodes.noises[0])
+        if self._joined_dtype is not None:
+            try:
+                return np.concatenate((observation, latent), dtype=self._joined_dtype)
+            except TypeError:  # Numbers in an array of objects.
+                pass
+        return self._merger.merge(observation, latent)
 
     def reset(self, *args: Any, **kwargs: Any) -> Any:
         result = self.env.reset(*args, **kwargs)
         if kwargs.get("seed") is not None:
-            self._noise = noise_for(kwargs["seed"])
-        observation, *info = result if spaces.comes_with_info(result, self._inner_space) else [result]
-        if self._memory is None:
+            self._episodes.seed(0, kwargs["seed"])
+        observation, *rest = result if spaces.comes_with_info(result, self._inner_space) else [result]
+        if self._plain:
             observation = self.observation(observation)
         else:
-            latent = self._merger.latent(observation, self._noise)
-            observation = self._merger.merge(observation, self._memory.start(latent, info[0] if info else {}))
-        return (observation, *info) if info else observation
+            info = rest[0] if rest else {}
+            latent = self._advance(observation, _FRESH, None, None, [info])
+            observation = self._merger.merge(observation, self._memory.start(latent, info) if self._memory else latent)
+        return (observation, *rest) if rest else observation
 
     def step(self, action: Any) -> Any:
         observation, *rest = self.env.step(action)
-        if self._memory is None:
+        if self._plain:
             return (self.observation(observation), *rest)
-        latent = self._merger.latent(observation, self._noise)
-        return (self._merger.merge(observation, self._memory.advance(latent, action, rest[-1])), *rest)
+        latent = self._advance(observation, _UNDER_WAY, [action], rest[0], rest[-1:])
+        latent = self._memory.advance(latent, action, rest[-1]) if self._memory else latent
+        return (self._merger.merge(observation, latent), *rest)
+
+    def _advance(self, observation: Any, *moment: Any) -> np.ndarray:
+        self._last = moment
+        return self._episodes.encode(Moment(observation, *moment, is_single=True))[0, ...]

@@ -25,10 +25,10 @@ def library_of(space: Any) -> Any:
     raise InputError(f"Expected the env's observation_space to be a space of gym or gymnasium, found {space!r}.")
 
 
-def row(batch: Any, index: int, space: Any) -> Any:
-    """One env's observation out of a vector env's."""
+def row(batch: Any, index: int | np.ndarray, space: Any) -> Any:
+    """One env's observation, or those of several, out of a vector env's."""
     parts = {key: row(batch[key], index, part) for key, part in members(space).items()}
-    return parts if kind_of(space) == "Dict" else tuple(parts.values()) if parts else batch[index]
+    return parts if kind_of(space) == "Dict" else tuple(parts.values()) if parts else np.asarray(batch)[index]
 
 
 def members(space: Any) -> dict[Any, Any]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from graphrt.envs import spaces
+from graphrt.envs.episodes import Episodes
 from graphrt.envs.merging import Merger
 from graphrt.envs.options import Options
-from graphrt.envs.single_env import noise_for
-from graphrt.preprocessing.fronted import Fronted
+from graphrt.envs.parts import Moment
+from graphrt.envs.wiring import Wiring
 
 _FINAL_KEYS = ("final_obs", "final_observation", "terminal_observation")
 
@@ -19,15 +20,13 @@ _FINAL_KEYS = ("final_obs", "final_observation", "terminal_observation")
 class VectorCore:
     """`resets` says when an ended env gives its first new observation: "SameStep", "NextStep" or "Disabled"."""
 
-    def __init__(
-        self, count: int, space: Any, action_space: Any, encoder: Fronted, options: Options, resets: str
-    ) -> None:
-        self._count, self._space, self._encoder, self._resets = count, space, encoder, resets
-        self._merger = Merger(space, action_space, encoder, options)
-        self.space = self._merger.space
+    def __init__(self, count: int, space: Any, action_space: Any, encoder: Any, options: Options, resets: str) -> None:
+        self._count, self._space, self._resets = count, space, resets
+        wiring = Wiring(space, action_space, encoder, options)
+        self._merger, self._episodes = Merger(space, action_space, wiring, options), Episodes(wiring, count)
+        self.space, self.decisions = self._merger.space, wiring.decisions
         self._memories = [memory for _ in range(count) if (memory := self._merger.new_memory())]
-        self._noises = [encoder._noise.branch() for _ in range(count)]
-        self._seeded = False
+        self._reads_infos = bool(self._memories) or wiring.reads_infos
         self._ended = np.zeros(count, bool)
         self._last: np.ndarray | None = None
 
@@ -36,80 +35,84 @@ class VectorCore:
         if seed is not None:
             for index, value in enumerate(seed + np.arange(self._count) if np.ndim(seed) == 0 else seed):
                 if value is not None and (mask is None or mask[index]):
-                    self._noises[index], self._seeded = noise_for(value), True
+                    self._episodes.seed(index, value)
 
     def reset(self, observations: Any, infos: Any, mask: Any = None) -> Any:
         fresh = np.ones(self._count, bool) if mask is None or self._last is None else np.asarray(mask)
-        latents = self._latents(observations, fresh)
         self._ended = self._ended & ~fresh
-        if self._memories:
-            latents = np.stack(
-                [
-                    memory.start(latents[index], _info_of(infos, index)) if fresh[index] else memory.current()
-                    for index, memory in enumerate(self._memories)
-                ]
-            )
-        return self._merger.merge(observations, latents, (self._count,))
+        rows = np.flatnonzero(fresh)
+        moment = Moment(spaces.row(observations, rows, self._space), fresh[rows], infos=self._infos(infos, rows))
+        latents = self._advance(moment, rows)
+        if not fresh.all() and self._last is not None:
+            self._last[rows], latents = latents, self._last
+        return self._merged(observations, latents)
 
     def step(self, result: tuple[Any, ...], actions: Any, reset_infos: Any = ()) -> tuple[Any, ...]:
         observations, rewards, *flags, infos = result
         ended = np.logical_or.reduce(flags)
+        each = self._infos(infos, range(self._count))
         if self._resets == "SameStep":
-            infos = self._with_final_observations(infos, ended, actions) if ended.any() else infos
-            fresh = ended
+            infos, fresh = (
+                self._with_final_observations(infos, ended, actions, rewards) if ended.any() else infos,
+                ended,
+            )
+            for index in np.flatnonzero(ended) if each and not isinstance(infos, Mapping) else ():
+                if "final_info" not in each[index]:  # Then this is the ended step's info, and not the new episode's.
+                    each[index] = _info_of(reset_infos, index)
         else:
             fresh = self._ended if self._resets == "NextStep" else np.zeros(self._count, bool)
         self._ended = ended
-        latents = self._latents(observations)
-        if self._memories:
-            starts = infos if isinstance(infos, Mapping) else reset_infos  # A list holds the ended steps' infos.
-            latents = np.stack(
-                [
-                    memory.start(latents[index], _info_of(starts, index))
-                    if fresh[index]
-                    else memory.advance(latents[index], _action_of(actions, index), _info_of(infos, index))
-                    for index, memory in enumerate(self._memories)
-                ]
-            )
-        return (self._merger.merge(observations, latents, (self._count,)), rewards, *flags, infos)
+        latents = self._advance(Moment(observations, fresh, actions, rewards, each), slice(None))
+        return (self._merged(observations, latents), rewards, *flags, infos)
 
-    def _latents(self, observations: Any, changed: np.ndarray | None = None) -> np.ndarray:
-        if not self._encoder.sampled:
-            self._last = self._merger.latents(observations, self._count, self._noises[0])
-            return self._last
-        if self._seeded or (changed is not None and not changed.all()):
-            # Each env has a stream of its own, and one run takes one seed.
-            latents = np.stack(
-                [
-                    self._merger.latent(spaces.row(observations, index, self._space), noise)
-                    if changed is None or changed[index] or self._last is None
-                    else self._last[index]
-                    for index, noise in enumerate(self._noises)
-                ]
-            )
-        else:
-            latents = self._merger.latents(observations, self._count, self._noises[0])
-        self._last = latents.copy()
-        return latents
+    def _infos(self, infos: Any, rows: Iterable[int]) -> list[Mapping[str, Any]]:
+        return [_info_of(infos, index) for index in rows] if self._reads_infos else []
 
-    def _with_final_observations(self, infos: Any, ended: np.ndarray, actions: Any) -> Any:
+    def _advance(self, moment: Moment, rows: Any) -> np.ndarray:
+        latents = self._episodes.encode(moment, rows)
+        if not self._memories:
+            return latents
+        memories = [self._memories[index] for index in np.arange(self._count)[rows]]
+        return np.stack(
+            [
+                memory.start(latents[row], moment.infos[row])
+                if moment.fresh[row]
+                else memory.advance(latents[row], _action_of(moment.actions, row), moment.infos[row])
+                for row, memory in enumerate(memories)
+            ]
+        )
+
+    def _merged(self, observations: Any, latents: np.ndarray) -> Any:
+        self._last = latents.copy()  # For the envs that a reset with a mask leaves alone.
+        return self._merger.merge(observations, latents, (self._count,))
+
+    def _with_final_observations(self, infos: Any, ended: np.ndarray, actions: Any, rewards: Any) -> Any:
         """A copy of `infos`, which an env may keep."""
         columns = isinstance(infos, Mapping)
-        infos = (
-            {key: value.copy() if key in _FINAL_KEYS else value for key, value in infos.items()}
-            if columns
-            else (type(infos)(dict(info) for info in infos))
-        )
+        copied = {**infos} if columns else type(infos)(dict(info) for info in infos)
+        for key in infos.keys() & _FINAL_KEYS if columns else ():
+            # ale-py gives one array for all envs, in the dtype of its frames.
+            is_dense = infos[key].dtype != object and spaces.kind_of(self.space) == "Box"
+            copied[key] = (
+                np.zeros((self._count, *self.space.shape), self.space.dtype) if is_dense else np.full(self._count, None)
+            )
         for index in np.flatnonzero(ended):
             info = _info_of(infos, index)
+            last = (
+                _info_of(infos["final_info"], index)
+                if columns and "final_info" in infos
+                else info.get("final_info", info)
+            )
+            merged = None
             for key in info.keys() & _FINAL_KEYS:
-                latent = self._merger.latent(info[key], self._noises[index])
-                if self._memories:
-                    last_info = _info_of(infos["final_info"], index) if columns and "final_info" in infos else info
-                    latent = self._memories[index].advance(latent, _action_of(actions, index), last_info)
-                holder, slot = (infos[key], index) if columns else (infos[index], key)
-                holder[slot] = self._merger.merge(info[key], latent)
-        return infos
+                if merged is None:
+                    moment = Moment(
+                        info[key], np.zeros(1, bool), [_action_of(actions, index)], rewards[index], [last], True
+                    )
+                    merged = self._merger.merge(info[key], self._advance(moment, np.array([index]))[0])
+                holder, slot = (copied[key], index) if columns else (copied[index], key)
+                holder[slot] = merged
+        return copied
 
 
 def _info_of(infos: Any, index: int) -> Mapping[str, Any]:

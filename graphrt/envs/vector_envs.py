@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import sys
 from collections.abc import Mapping
@@ -10,10 +11,9 @@ from typing import Any
 from graphrt.envs import spaces
 from graphrt.envs.options import Options
 from graphrt.envs.vector_core import VectorCore
-from graphrt.preprocessing.fronted import Fronted
 
 
-def wrap_vector(env: Any, encoder: Fronted, options: Options) -> Any:
+def wrap_vector(env: Any, encoder: Any, options: Options) -> Any:
     library = spaces.library_of(env.observation_space)
     if library.__name__ == "gym":
         from graphrt.envs.gym_env import repair_gym
@@ -26,8 +26,11 @@ def wrap_vector(env: Any, encoder: Fronted, options: Options) -> Any:
             (vars(module)["VecEnvWrapper"] for module in modules if hasattr(module, "VecEnvWrapper")), _PlainBase
         )
         return _on_base(_VecEnvFace, base)(env, core)
-    old_base = getattr(library.vector, "VectorEnvWrapper", None)  # gym's, and gymnasium's before 1.0.
-    mode = "SameStep" if old_base else env.metadata.get("autoreset_mode", "NextStep")
+    module = next(
+        (sys.modules[parent.__module__] for parent in type(env).__mro__ if parent.__name__ == "VectorEnv"),
+        library.vector,
+    )
+    mode = _autoreset_mode(env, library)
     core = VectorCore(
         env.num_envs,
         env.single_observation_space,
@@ -36,12 +39,23 @@ def wrap_vector(env: Any, encoder: Fronted, options: Options) -> Any:
         options,
         getattr(mode, "value", mode),
     )
-    wrapper = (_on_base(_TwoPhaseFace, old_base) if old_base else _on_base(_Face, library.vector.VectorWrapper))(
-        env, core
-    )
+    if hasattr(module, "VectorWrapper"):
+        wrapper = _on_base(_Face, module.VectorWrapper)(env, core)
+    else:  # gym's, and gymnasium's before 1.0. The oldest have no wrapper class.
+        base = getattr(module, "VectorEnvWrapper", None) or _on_base(_Forwarding, module.VectorEnv)
+        wrapper = _on_base(_TwoPhaseFace, base)(env, core)
+    with contextlib.suppress(AttributeError):  # gymnasium 0.29 lets no wrapper have its own.
+        wrapper.metadata = {**env.metadata, **({"autoreset_mode": mode} if hasattr(mode, "value") else {})}
     wrapper.single_observation_space = core.space
     wrapper.observation_space = library.vector.utils.batch_space(core.space, env.num_envs)
     return wrapper
+
+
+def _autoreset_mode(env: Any, library: Any) -> Any:
+    if not hasattr(library.vector, "VectorWrapper"):
+        return "SameStep"
+    # The metadata is often a class's dict, in which each new env overwrites the mode of all earlier ones.
+    return getattr(env.unwrapped, "autoreset_mode", None) or env.metadata.get("autoreset_mode", "NextStep")
 
 
 @functools.cache
@@ -54,7 +68,7 @@ class _Face:
 
     def __init__(self, env: Any, core: VectorCore) -> None:
         super().__init__(env)  # type: ignore[call-arg]
-        self._core = core
+        self._core, self.decisions = core, core.decisions
 
     def reset(self, **kwargs: Any) -> Any:
         return self._reset(self.env.reset, kwargs)
@@ -75,7 +89,7 @@ class _Face:
 class _TwoPhaseFace(_Face):
     def __init__(self, env: Any, core: VectorCore) -> None:
         super().__init__(env, core)
-        self.action_space, self.metadata = env.action_space, env.metadata
+        self.action_space = env.action_space
 
     def reset_wait(self, **kwargs: Any) -> Any:
         return self._reset(self.env.reset_wait, kwargs)
@@ -100,7 +114,7 @@ class _VecEnvFace:
 
     def __init__(self, venv: Any, core: VectorCore) -> None:
         super().__init__(venv, observation_space=core.space)  # type: ignore[call-arg]
-        self._core = core
+        self._core, self.decisions = core, core.decisions
 
     def reset(self) -> Any:
         observations = self.venv.reset()
@@ -123,6 +137,25 @@ class _VecEnvFace:
         seeds = self.venv.seed(seed)
         self._core.seed(seed)
         return seeds
+
+
+class _Forwarding:
+    """For a VectorEnv whose library has no wrapper class."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "env"), name)
+
+    def reset_async(self) -> None:
+        self.env.reset_async()
+
+    def close(self, **options: Any) -> None:
+        self.env.close(**options)
+
+    def __del__(self) -> None:
+        """The env closes itself when nothing holds it any more."""
 
 
 class _PlainBase:

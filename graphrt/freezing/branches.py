@@ -2,57 +2,18 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Mapping
-from typing import Any
-
-import numpy as np
-import tensorflow as tf
+from collections.abc import Mapping
 
 from graphrt.freezing.nodes import Nodes, control_inputs, data_inputs, node_name, port, set_inputs
-
-_PASSES_ON = {"Identity", "Enter", "Switch", "Squeeze", "StopGradient"}
-_ARITHMETIC: dict[str, Callable[..., Any]] = {
-    "LogicalNot": np.logical_not,
-    "LogicalAnd": np.logical_and,
-    "LogicalOr": np.logical_or,
-    "Equal": operator.eq,
-    "NotEqual": operator.ne,
-    "Less": operator.lt,
-    "LessEqual": operator.le,
-    "Greater": operator.gt,
-    "GreaterEqual": operator.ge,
-    "Sub": operator.sub,
-    "RealDiv": np.divide,
-}
-
-
-def scalar_value(nodes: Nodes, reference: str, assumed: Mapping[str, Any] | None = None) -> Any:
-    """The value of a one-element tensor that follows from constants and `assumed` nodes, or else None."""
-    node = nodes[reference]
-    if assumed and node.name in assumed:
-        return assumed[node.name]
-    if node.op == "Const":
-        tensor = node.attr["value"].tensor
-        single = all(dimension.size == 1 for dimension in tensor.tensor_shape.dim)
-        return tf.make_ndarray(tensor).reshape(())[()] if single else None
-    if node.op in _PASSES_ON:
-        return scalar_value(nodes, node.input[0], assumed)
-    if node.op not in _ARITHMETIC and node.op != "Cast":
-        return None
-    values = [scalar_value(nodes, argument, assumed) for argument in data_inputs(node)]
-    if any(value is None for value in values):
-        return None
-    if node.op == "Cast":
-        return np.asarray(values[0]).astype(tf.as_dtype(node.attr["DstT"].type).as_numpy_dtype)[()]
-    return _ARITHMETIC[node.op](*values)
+from graphrt.freezing.static_values import StaticValues
 
 
 class Reachability:
     """Which nodes never run, by TensorFlow's rule: a dead input kills a node, and a Merge needs one live input."""
 
-    def __init__(self, nodes: Nodes, assumed: Mapping[str, Any] | None = None) -> None:
-        values = {node.name: scalar_value(nodes, node.input[1], assumed) for node in nodes if node.op == "Switch"}
+    def __init__(self, nodes: Nodes, assumed: Mapping[str, float] | None = None) -> None:
+        known = StaticValues(nodes, assumed)
+        values = {node.name: known.scalar(node.input[1]) for node in nodes if node.op == "Switch"}
         self.taken = {name: int(bool(value)) for name, value in values.items() if value is not None}
         self.dead: set[str] = set()
         readers = nodes.consumers(control=True)
@@ -76,7 +37,10 @@ class Reachability:
 
 
 def remove_dead_branches(nodes: Nodes) -> None:
-    reachability = Reachability(nodes)
+    reachability, known = Reachability(nodes), StaticValues(nodes)
+    for node in nodes:
+        if node.op == "Select" and (test := known.scalar(node.input[0])) is not None:
+            nodes.put(node.name, "Identity", [node.input[1 if test else 2], *node.input[3:]], T=node.attr["T"])
     nodes.remove(reachability.dead)
     for node in nodes:
         if node.op == "Merge":

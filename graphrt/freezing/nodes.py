@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
+import copy
+import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
+from graphrt._arrays import on_own_pages
 from graphrt._tf.graph_defs import inline_functions, op_definition
 from graphrt.errors import ModelError
+from graphrt.spec import Shape
 
 v1 = tf.compat.v1
 Node = Any  # A NodeDef.
 
 VARIABLES = {"Variable", "VariableV2", "VarHandleOp"}
 PLACEHOLDERS = {"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"}
-WORTH_LEAVING_OUT = 1 << 16  # The elements of a constant, in a graph whose speed doesn't matter.
+PREPROCESSING = "graphrt_preprocess"  # How the names of the steps' nodes begin.
+CHECKS = {"Assert", "CheckNumerics"}
+SHAPE_READERS = {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"}
+_LARGE = 1 << 16  # Elements.
 _FLOATS = {dtype.as_datatype_enum for dtype in (tf.float16, tf.float32, tf.float64)}
 _FUNCTIONAL = {"If", "StatelessIf", "While", "StatelessWhile", "Case", "StatelessCase"}
 _CALLS = _FUNCTIONAL | {"PartitionedCall", "StatefulPartitionedCall"}
 _BY_REFERENCE = {"RefSwitch", "RefEnter", "RefExit", "RefMerge", "RefIdentity", "RefNextIteration"}
 
 
+@functools.lru_cache(1 << 16)  # Every walk over a graph asks this of every edge.
 def node_name(reference: str) -> str:
     return reference.lstrip("^").partition(":")[0]
 
@@ -55,6 +63,10 @@ def type_attr(dtype: Any) -> tf.compat.v1.AttrValue:
     return v1.AttrValue(type=tf.as_dtype(dtype).base_dtype.as_datatype_enum)
 
 
+def shape_attr(shape: Shape | None) -> tf.compat.v1.AttrValue:
+    return v1.AttrValue(shape=tf.TensorShape(shape).as_proto())
+
+
 def writes_variable(node: Node) -> bool:
     return node.op.startswith(
         (
@@ -72,14 +84,16 @@ def writes_variable(node: Node) -> bool:
     ) or (node.op.startswith("Scatter") and node.op != "ScatterNd")
 
 
-def is_large_constant(node: Node, least_elements: int) -> bool:
+def _is_large_constant(node: Node) -> bool:
     """Floats only, which decide no shape. A constant in a branch or loop has an input that keeps it there."""
     if node.op != "Const" or node.input or node.attr["dtype"].type not in _FLOATS:
         return False
-    return math.prod(axis.size for axis in node.attr["value"].tensor.tensor_shape.dim) >= least_elements
+    tensor = node.attr["value"].tensor
+    repeats_one_value = any(len(values) == 1 for values in (tensor.float_val, tensor.double_val, tensor.half_val))
+    return not repeats_one_value and math.prod(axis.size for axis in tensor.tensor_shape.dim) >= _LARGE
 
 
-def placeholder_for(constant: Node) -> Node:
+def _placeholder_for(constant: Node) -> Node:
     shape = v1.AttrValue(shape=constant.attr["value"].tensor.tensor_shape)
     return v1.NodeDef(name=constant.name, op="Placeholder", attr={"dtype": constant.attr["dtype"], "shape": shape})
 
@@ -99,11 +113,30 @@ class Nodes:
 
     def __init__(self, graph_def: tf.compat.v1.GraphDef) -> None:
         self.recorded_shapes: dict[str, tf.TensorShape] = {}
+        self.weights: dict[str, np.ndarray] = {}  # The values of placeholders that stand for constants.
         self.once_read: set[str] = set()  # By nodes that have been removed since.
         self._adopt(graph_def)
         functions = {function.signature.name for function in self._library.function}
         if any(node.op in _CALLS or node.op in functions for node in self):
             self._inline(functions)
+
+    @classmethod
+    def parse(cls, graph: bytes, weights: Mapping[str, np.ndarray] | None = None) -> Nodes:
+        nodes = cls(v1.GraphDef.FromString(graph))
+        nodes.weights.update(weights or {})
+        return nodes
+
+    def copy(self) -> Nodes:
+        twin = copy.copy(self)
+        twin.weights, twin.once_read = dict(self.weights), set()
+        twin._by_name = {node.name: node for node in self.graph_def().node}
+        return twin
+
+    def absorb(self, other: Nodes, scope: str) -> None:
+        for node in other:
+            node.name = f"{scope}/{node.name}"
+            node.input[:] = [f"^{scope}/{edge[1:]}" if edge[0] == "^" else f"{scope}/{edge}" for edge in node.input]
+            self._by_name[node.name] = node
 
     def _adopt(self, graph_def: tf.compat.v1.GraphDef) -> None:
         self._versions, self._library = graph_def.versions, graph_def.library
@@ -154,13 +187,43 @@ class Nodes:
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
             self.once_read.update(map(node_name, self._by_name.pop(name).input))
+            self.weights.pop(name, None)
+
+    def keep_only(self, references: Iterable[str]) -> None:
+        needed = self.ancestors(references, control=True)
+        self.remove([name for name in self._by_name if name not in needed])
 
     def put(self, name: str, op: str, inputs: Iterable[str] = (), **attributes: Any) -> str:
         """Add a node, or replace the one of that name. Returns the name."""
         node = v1.NodeDef(name=name, op=op, attr=attributes)
         set_inputs(node, inputs)
         self._by_name[name] = node
+        self.weights.pop(name, None)
         return name
+
+    def put_placeholder(self, name: str, dtype: Any, shape: Shape | None) -> str:
+        return self.put(name, "Placeholder", dtype=type_attr(dtype), shape=shape_attr(shape))
+
+    def put_weight(self, name: str, value: np.ndarray, even_if_small: bool = False) -> None:
+        if even_if_small or (value.size >= _LARGE and value.dtype.kind == "f"):
+            self.put_placeholder(name, value.dtype, value.shape)
+            self.weights[name] = on_own_pages(value) if value.size >= _LARGE else value
+        else:
+            self.put_constant(name, value)
+
+    def lift_large_constants(self) -> None:
+        for node in self:
+            if _is_large_constant(node):
+                self.put_weight(node.name, tf.make_ndarray(node.attr["value"].tensor))
+
+    def embed_weights(self, names: Iterable[str] | None = None) -> None:
+        """Make constants of these weights, or of all."""
+        for name in list(self.weights if names is None else names):
+            self.put_constant(name, self.weights[name])
+
+    def put_integers(self, name: str, values: Any) -> str:
+        """A new int32 constant, for a shape, an axis or an index."""
+        return self.put_constant(self.fresh_name(name), np.asarray(values, np.int32))
 
     def put_constant(self, name: str, value: np.ndarray, controls: Iterable[str] = ()) -> str:
         self.put(name, "Const", controls, dtype=type_attr(value.dtype))
@@ -168,9 +231,11 @@ class Nodes:
         return name
 
     def fresh_name(self, name: str) -> str:
-        while name in self:
-            name += "_"
-        return name
+        fresh, count = name, 0
+        while fresh in self:
+            count += 1
+            fresh = f"{name}_{count}"
+        return fresh
 
     def redirect(self, replacements: dict[str, str]) -> None:
         """Make whatever reads a tensor among the keys read its replacement."""
@@ -185,6 +250,21 @@ class Nodes:
             lambda name: map(node_name, self[name].input if control else data_inputs(self[name])),
         )
 
+    def in_order(self, references: Iterable[str]) -> list[Node]:
+        """The nodes and all that they read, each after its inputs. A loop's way back doesn't count."""
+        ordered, seen = [], set()
+        pending = [(node_name(reference), False) for reference in references]
+        while pending:
+            name, is_ready = pending.pop()
+            if is_ready:
+                ordered.append(self[name])
+            elif name not in seen:
+                seen.add(name)
+                pending.append((name, True))
+                if self[name].op != "NextIteration":
+                    pending += [(node_name(edge), False) for edge in data_inputs(self[name])]
+        return ordered
+
     def consumers(self, control: bool = False) -> dict[str, list[str]]:
         readers = defaultdict(list)
         for node in self:
@@ -192,10 +272,17 @@ class Nodes:
                 readers[node_name(reference)].append(node.name)
         return readers
 
-    def descendants(self, names: Iterable[str], control: bool = False, stop_at: Container[str] = ()) -> set[str]:
+    def descendants(
+        self,
+        names: Iterable[str],
+        control: bool = False,
+        stop_at: Container[str] = (),
+        readers: Mapping[str, list[str]] | None = None,
+    ) -> set[str]:
         """The nodes themselves and all that read them, short of ops whose type is in `stop_at`."""
-        readers = self.consumers(control)
-        return _walk(names, lambda name: (reader for reader in readers[name] if self[reader].op not in stop_at))
+        start = list(names)
+        onward = readers or (self.consumers(control) if start else {})
+        return _walk(start, lambda name: [reader for reader in onward[name] if self._by_name[reader].op not in stop_at])
 
     def in_loops(self) -> set[str]:
         """Nodes that run once per iteration of a v1 loop."""
@@ -207,17 +294,20 @@ class Nodes:
             reference = self[reference].input[port(reference) if self[reference].op == "IdentityN" else 0]
         return tensor_name(reference)
 
-    def graph_def(self, names: Iterable[str]) -> tf.compat.v1.GraphDef:
-        return v1.GraphDef(node=self.among(set(names)), versions=self._versions)
+    def graph_def(self, names: Iterable[str] | None = None) -> tf.compat.v1.GraphDef:
+        return v1.GraphDef(node=self if names is None else self.among(set(names)), versions=self._versions)
 
-    def tensors(self, references: Iterable[str]) -> tf.Graph:
-        """A scratch graph with these tensors, for their dtypes and static shapes. It is never run."""
+    def tensors(self, references: Iterable[str], fed: Mapping[str, Shape] | None = None) -> tf.Graph:
+        """A scratch graph with these tensors, for their dtypes and static shapes. `fed` sets placeholders' shapes."""
+        shapes = {node_name(tensor): shape for tensor, shape in (fed or {}).items()}
         needed = self.among(self.ancestors(references))
-        light = (placeholder_for(node) if is_large_constant(node, WORTH_LEAVING_OUT) else node for node in needed)
+        light = (_placeholder_for(node) if _is_large_constant(node) else node for node in needed)
         graph_def = v1.GraphDef(node=light, versions=self._versions)
         graph_def.library.CopyFrom(self._library)
         for node in graph_def.node:
             node.input[:] = data_inputs(node)
+            if node.name in shapes:
+                node.attr["shape"].CopyFrom(shape_attr(shapes[node.name]))
         with tf.Graph().as_default() as graph:
             tf.import_graph_def(graph_def, name="")
         return graph

@@ -1,11 +1,14 @@
-"""Cuts a graph down to one output, without the side effects that control dependencies would pull in."""
+"""Cuts a graph down to its outputs, without the side effects that control dependencies would pull in."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import tensorflow as tf
 
 from graphrt._tf.graph_defs import op_definition
 from graphrt.freezing.nodes import (
+    CHECKS,
     PLACEHOLDERS,
     VARIABLES,
     Nodes,
@@ -17,7 +20,6 @@ from graphrt.freezing.nodes import (
     writes_variable,
 )
 
-_CHECKS = {"Assert", "CheckNumerics"}
 _READS = VARIABLES | {"ReadVariableOp", "ResourceGather"}
 
 
@@ -43,11 +45,11 @@ def port_name(identity_n: str, index: int) -> str:
     return f"{identity_n}/graphrt_{index}"
 
 
-def needed_for(nodes: Nodes, output: str) -> set[str]:
+def needed_for(nodes: Nodes, outputs: Sequence[str]) -> set[str]:
     """Rewrite control dependencies, keeping those that steer control flow or check data; return what remains."""
-    data = nodes.ancestors([output])
+    data = nodes.ancestors(outputs)
     impure = nodes.descendants(node.name for node in nodes if node.name not in data and _is_impure(nodes, node.name))
-    checked = nodes.descendants((node.name for node in nodes if node.op in _CHECKS), control=True)
+    checked = nodes.descendants((node.name for node in nodes if node.op in CHECKS), control=True)
 
     def stand_ins(references: list[str]) -> list[str]:
         """What must still come first: the nearest needed nodes, checks, and the gates of branches and loops."""
@@ -60,7 +62,7 @@ def needed_for(nodes: Nodes, output: str) -> set[str]:
             node = nodes[reference]
             usable = node.name not in impure
             loop_head = node.op == "Merge" and any(nodes[edge].op == "NextIteration" for edge in node.input)
-            check = node.name in checked and node.op in _CHECKS | {"Merge"}
+            check = node.name in checked and node.op in CHECKS | {"Merge"}
             if node.op in ("Switch", "_SwitchN") and not reference.startswith("^"):
                 if usable:
                     gate = f"{node.name}/graphrt_gate_{port(reference)}"
@@ -71,7 +73,7 @@ def needed_for(nodes: Nodes, output: str) -> set[str]:
                 pending += node.input
         return [f"^{name}" for name in sorted(found)]
 
-    needed, pending = set(), [node_name(output)]
+    needed, pending = set(), list(map(node_name, outputs))
     while pending:
         node = nodes[pending.pop()]
         if node.name not in needed:
@@ -82,9 +84,17 @@ def needed_for(nodes: Nodes, output: str) -> set[str]:
     return needed
 
 
+def drop_orderings(nodes: Nodes) -> None:
+    """With no branch or loop left, only a check still needs a control edge, and constants fold without them."""
+    if not any(node.op in ("Switch", "_SwitchN", "Enter") for node in nodes):
+        for node in nodes:
+            if controls := control_inputs(node):
+                set_inputs(node, data_inputs(node) + [edge for edge in controls if nodes[edge].op in CHECKS])
+
+
 def _is_impure(nodes: Nodes, name: str) -> bool:
     node = nodes[name]
     definition = op_definition(node.op)
     if definition is None or node.op in PLACEHOLDERS or writes_variable(node):
         return True
-    return definition.is_stateful and node.op not in _CHECKS | _READS
+    return definition.is_stateful and node.op not in CHECKS | _READS

@@ -34,7 +34,7 @@ def require_pure(nodes: Iterable[Node]) -> None:
         elif "PyFunc" in node.op:
             problem = "calls Python code that isn't part of the graph"
         elif writes_variable(node):
-            problem = "changes a variable, while an encoder keeps no state (a graphrt.Runtime can)"
+            problem = "changes a variable in a way that an encoder cannot carry as state (a graphrt.Runtime can)"
         elif node.op.startswith(_OUTSIDE) or any(
             attribute.type.endswith(("func", "func)")) for attribute in definition.attr
         ):

@@ -25,6 +25,7 @@ def is_random(node: Node) -> bool:
         and definition.is_stateful
         and "seed2" in [attr.name for attr in definition.attr]
         and "Queue" not in node.op
+        and not node.op.startswith("Cudnn")  # Its seed is for dropout, which inference leaves out.
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import ModelError
-from graphrt.freezing.nodes import VARIABLES, Node, Nodes, control_inputs, node_name, type_attr, writes_variable
+from graphrt.freezing.nodes import Node, Nodes, control_inputs, type_attr
 from graphrt.spec import Spec
 
 _CARRIERS = {"Identity", "Switch", "_SwitchN", "Enter", "Merge", "NextIteration", "Exit"}
@@ -21,15 +21,11 @@ def variable_spec(node: Node) -> Spec | None:
     return None if unknown else Spec(shape.as_list(), tf.as_dtype(node.attr["dtype"].type))
 
 
-def written_by(nodes: Nodes, ops: Iterable[Node]) -> set[str]:
-    targets = {node_name(nodes.origin(node.input[0])) for node in ops if writes_variable(node)}
-    return {name for name in targets if nodes[name].op in VARIABLES}
-
-
 def is_seed_state(nodes: Nodes, name: str) -> bool:
     """Keras 3 draws noise from stateless ops and a two-integer variable that each call advances."""
     spec = variable_spec(nodes[name])
-    return spec is not None and spec.shape == (2,) and spec.dtype.kind in "iu"
+    is_pair = spec is not None and spec.shape == (2,) and spec.dtype.kind in "iu"
+    return is_pair and any("Stateless" in node.op for node in nodes.among(nodes.descendants([name])))
 
 
 def randomize_seed_state(nodes: Nodes, name: str) -> None:
@@ -44,12 +40,19 @@ def randomize_seed_state(nodes: Nodes, name: str) -> None:
     nodes.put(name, "Cast", [draw], SrcT=type_attr(tf.int32), DstT=type_attr(dtype))
 
 
-def freeze_variables(nodes: Nodes, values: Mapping[str, np.ndarray], needed: set[str] | None = None) -> None:
-    readers = nodes.consumers()
+def bind(nodes: Nodes, values: Mapping[str, np.ndarray]) -> None:
+    """Make constants of these variables or placeholders."""
+    read_as_tensors(nodes, values, None)
     for name, value in values.items():
+        nodes.put_constant(name, value, control_inputs(nodes[name]))
+
+
+def read_as_tensors(nodes: Nodes, names: Iterable[str], needed: set[str] | None) -> None:
+    """Prepare resource variables to be replaced by plain tensors."""
+    readers = nodes.consumers()
+    for name in names:
         if nodes[name].op == "VarHandleOp":
             _read_as_tensor(nodes, name, readers, needed)
-        nodes.put_constant(name, value, control_inputs(nodes[name]))
 
 
 def _read_as_tensor(nodes: Nodes, variable: str, readers: Mapping[str, list[str]], needed: set[str] | None) -> None:

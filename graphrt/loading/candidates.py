@@ -8,7 +8,16 @@ from typing import NamedTuple
 import tensorflow as tf
 
 from graphrt._tf.graph_defs import op_definition
-from graphrt.freezing.nodes import VARIABLES, Node, Nodes, data_inputs, node_name, tensor_name, writes_variable
+from graphrt.freezing.nodes import (
+    SHAPE_READERS,
+    VARIABLES,
+    Node,
+    Nodes,
+    data_inputs,
+    node_name,
+    tensor_name,
+    writes_variable,
+)
 from graphrt.freezing.sampling import is_random
 from graphrt.loading.names import is_backward, is_data_source, real_tensor, short
 from graphrt.loading.source import Source
@@ -20,26 +29,11 @@ _LIBRARY_NAMES = re.compile(
     re.IGNORECASE,
 )
 LATENT_WORDS = re.compile(r"(^|_)(z|mu|code)($|_)|mean|latent|embed|feature|encod|bottleneck", re.IGNORECASE)
-_SHAPE_OPS = {"Shape", "ShapeN", "Size", "Rank", "ZerosLike", "OnesLike"}
 _LAYER_OPS = ("MatMul", "Conv", "DepthwiseConv", "BatchMatMul")
-_AFTER_LAYER = {
-    "BiasAdd",
-    "Add",
-    "AddV2",
-    "Relu",
-    "Relu6",
-    "Elu",
-    "Selu",
-    "LeakyRelu",
-    "Tanh",
-    "Sigmoid",
-    "Softplus",
-    "Softmax",
-    "Identity",
-    "FusedBatchNorm",
-    "FusedBatchNormV2",
-    "FusedBatchNormV3",
-}
+_AFTER_LAYER = frozenset(
+    """BiasAdd Add AddV2 Relu Relu6 Elu Selu LeakyRelu Tanh Sigmoid Softplus Softmax Identity FusedBatchNorm
+    FusedBatchNormV2 FusedBatchNormV3""".split()
+)
 
 
 class Candidate(NamedTuple):
@@ -121,7 +115,10 @@ def find_outputs(source: Source) -> Outputs:
     named = [name for name in forward if _named_by_author(nodes[name])]
     trains = any(is_backward(node) for node in nodes)
     likely = [forward[name] for name in forward if name in named or (name in ends and not trains)]
-    layer_ends = {_layer_end(nodes, name, readers) for name in forward if nodes[name].op.startswith(_LAYER_OPS)}
+    varying = nodes.descendants(node.name for node in nodes if is_data_source(node) or is_random(node))
+    layer_ends = {
+        _layer_end(nodes, name, readers, varying) for name in forward if nodes[name].op.startswith(_LAYER_OPS)
+    }
     layers = [forward[name] for name in forward if name in layer_ends and forward[name] not in likely]
     obvious = likely[0] if len(likely) == 1 else None
     if obvious and not LATENT_WORDS.search(obvious.name.rpartition("/")[2]):
@@ -142,7 +139,7 @@ def _forward_tensors(nodes: Nodes) -> dict[str, Candidate]:
         node.name for node in nodes if is_backward(node) or writes_variable(node) or op_definition(node.op) is None
     )
     sources = {node.name for node in nodes if is_data_source(node)}
-    names = nodes.descendants(sources, stop_at=_SHAPE_OPS) - excluded - sources - nodes.in_loops()
+    names = nodes.descendants(sources, stop_at=SHAPE_READERS) - excluded - sources - nodes.in_loops()
     with_results = [
         node
         for node in nodes.among(names)
@@ -164,16 +161,18 @@ def _named_by_author(node: Node) -> bool:
     return not (by_library or after_op or _LIBRARY_NAMES.fullmatch(word))
 
 
-def _layer_end(nodes: Nodes, name: str, readers: dict[str, list[str]]) -> str:
+def _layer_end(nodes: Nodes, name: str, readers: dict[str, list[str]], varying: set[str]) -> str:
     """Follow a matmul or convolution through its bias, normalisation and activation."""
     while True:
         onward = [
             reader
             for reader in readers[name]
             if not is_backward(nodes[reader])
-            and nodes[reader].op not in _SHAPE_OPS
+            and nodes[reader].op not in SHAPE_READERS
             and f"{name}:0" in map(tensor_name, data_inputs(nodes[reader]))
         ]
         if len(onward) != 1 or nodes[onward[0]].op not in _AFTER_LAYER:
             return name
+        if any(other in varying and other != name for other in map(node_name, data_inputs(nodes[onward[0]]))):
+            return name  # What is added is no bias: it is noise, or another layer.
         name = onward[0]

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import GraphrtError
+from graphrt.freezing.nodes import Nodes
 from graphrt.loading.encoder import Encoder
-from graphrt.model import engines
+from graphrt.model.engines import choosing, trials
 from graphrt.model.engines.base import Engine
-from graphrt.model.engines.choosing import seconds_per_call
-from graphrt.model.model import FrozenModel
+from graphrt.model.engines.starting import ENGINES
+from graphrt.model.engines.timing import seconds_per_call
+from graphrt.model.model import Model
 from graphrt.model.noise import Noise
-from graphrt.spec import probe_values
+from graphrt.preprocessing.function import runner_of
 
 
 class Row(NamedTuple):
@@ -29,16 +32,19 @@ class Row(NamedTuple):
 class PlainSession(Engine):
     """What a user would write by hand."""
 
-    def __init__(self, model: FrozenModel, threads: int | None) -> None:
+    def __init__(self, model: Model, threads: int | None) -> None:
         super().__init__(model)
-        with tf.Graph().as_default():
-            graph_def = tf.compat.v1.GraphDef.FromString(model.graph)
-            self._input, self._output = tf.import_graph_def(graph_def, return_elements=[model.input, model.output])
+        nodes = Nodes.parse(model.graph, model.weights)
+        nodes.embed_weights()
+        with tf.Graph().as_default() as graph:
+            tf.import_graph_def(nodes.graph_def(), name="")
             config = tf.compat.v1.ConfigProto(device_count={"GPU": 0}, intra_op_parallelism_threads=threads or 0)
             self._session = tf.compat.v1.Session(config=config)
+        self._feeds = list(map(graph.get_tensor_by_name, model.feeds))
+        self._fetches = list(map(graph.get_tensor_by_name, model.fetches))
 
-    def run(self, value: np.ndarray, noise: Noise) -> np.ndarray:
-        return np.asarray(self._session.run(self._output, {self._input: value}))
+    def run(self, values: tuple[np.ndarray, ...], noise: Noise) -> Sequence[np.ndarray]:
+        return self._session.run(self._fetches, dict(zip(self._feeds, values, strict=True)))
 
     def close(self) -> None:
         self._session.close()
@@ -46,18 +52,18 @@ class PlainSession(Engine):
 
 def compare_engines(encoder: Encoder, batch: int) -> tuple[list[Row], list[str]]:
     """A row for each engine that can run the model, plain Session.run first, and the reasons of those that can't."""
-    model, settings, noise = encoder._require_model(), encoder._settings, Noise()
+    runner, noise = runner_of(encoder), Noise()
+    model, settings = runner.session().model, runner.settings
     running: dict[str, Engine] = {"sess.run": PlainSession(model, settings.threads)}
     refusals = []
-    for name in engines.ENGINES:
+    for name in ENGINES:
         try:
-            running[name] = engines.choose(model, dataclasses.replace(settings, engine=name))[1]
+            running[name] = choosing.choose(model, dataclasses.replace(settings, engine=name))[1]
         except GraphrtError as error:
             refusals.append(str(error))
-    observations = probe_values(model.input_spec, batch, model.trial_size)
-    singles = [functools.partial(engine.one, observations[0, ...], noise) for engine in running.values()]
-    batches = [functools.partial(engine.batch, observations, noise) for engine in running.values()]
-    results = [call().astype(float) for call in batches]
+    singles = [choosing.timed_call(engine, 1) for engine in running.values()]
+    batches = [functools.partial(engine.rows, trials.example(model, batch), noise) for engine in running.values()]
+    results = [np.concatenate(call(), axis=None, dtype=float) for call in batches]
     times = zip(seconds_per_call(singles, 15, 0.02), seconds_per_call(batches, 7, 0.02), strict=True)
     rows = [
         Row(name, latency, batch / seconds, None if model.sampled else float(np.abs(result - results[0]).max()))

@@ -1,203 +1,126 @@
-"""From a Source to the frozen graph between one input and one output."""
+"""From a Source to the Model between the chosen inputs and outputs."""
 
 from __future__ import annotations
 
-import re
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import tensorflow as tf
 
 from graphrt.errors import ModelError
-from graphrt.freezing import pruning, safety, training, variables
-from graphrt.freezing.branches import remove_dead_branches
-from graphrt.freezing.nodes import VARIABLES, Nodes, node_name, port, type_attr
-from graphrt.loading import names
-from graphrt.loading.candidates import Candidate, describe, find_outputs, listing, observation_inputs, open_inputs
-from graphrt.loading.source import Request, Source
+from graphrt.freezing import channels, cudnn, loops, pruning, safety, variables
+from graphrt.freezing.nodes import VARIABLES
+from graphrt.loading import assembly, batching, binding, lost_state, ports, state
+from graphrt.loading.candidates import Candidate
+from graphrt.loading.request import Request
+from graphrt.loading.source import Source
+from graphrt.model.engines.starting import Settings
+from graphrt.model.model import Model
 from graphrt.runtime.weights import checked
-from graphrt.spec import Spec
+from graphrt.spec import Shape, Spec
 
-KEEP_TRAINING = "is_training"
-_MOST_BYTES = 2**31 - 2**24  # A GraphDef is one protobuf message.
-
-
-class Extracted(NamedTuple):
-    nodes: Nodes
-    input: Candidate
-    output: str
-    output_name: str
-    keeps_training: bool
-    notes: list[str]
+_MOST_BYTES = 2**31 - 2**24  # A saved or converted graph is one protobuf message.
 
 
-class Bindings(NamedTuple):
-    by_user: set[str]
-    keeps_training: bool
-
-
-def bind_constants(source: Source, constants: Any) -> Bindings:
-    """Bind the user's constants and every training switch, and remove the branches that this rules out."""
+def extract(source: Source, request: Request, settings: Settings) -> Model:
+    request = _completed(request, source)
     nodes = source.nodes
-    pruning.skip_pass_throughs(nodes)
-    values = training.find_switches(nodes)
-    by_user, keeps_training = set(), False
-    for key, value in constants.items():
-        tensor = names.resolve(source, key, "constants", source.inputs)
-        if tensor is None and key == KEEP_TRAINING and not source.built_for_inference:
-            keeps_training = bool(value)
-            if keeps_training:
-                values = {name: np.logical_not(off).astype(off.dtype) for name, off in values.items()}
-            continue
-        if tensor is None:
-            placeholders = [node.name for node in nodes if node.op.startswith("Placeholder")]
-            raise ModelError(
-                f"constants= names {key!r}, which isn't in the model. Its placeholders are: {', '.join(placeholders)}."
-            )
-        name = _detach(nodes, tensor)
-        found = variables.variable_spec(nodes[tensor]) if nodes[tensor].op in VARIABLES else None
-        value = (found or _spec_for(describe(nodes, {tensor: tensor})[0], value)).convert(value, f"constants[{key!r}]")
-        keeps_training |= name in values and bool(value != values[name])
-        values[name] = value
-        by_user.add(name)
-        if name not in nodes:
-            nodes.put_constant(name, value)
-            nodes.redirect({tensor: name})
-    variables.freeze_variables(nodes, values)
-    remove_dead_branches(nodes)
-    return Bindings(by_user, keeps_training)
+    bindings = binding.bind_constants(source, request.constants)
+    outputs = ports.choose_outputs(source, request.output)
+    carried = state.told_state(source, request.state)
+
+    def results() -> list[str]:
+        return [*outputs.values(), *(one.after for one in carried)]
+
+    if not (source.built_for_inference or source.settled):
+        binding.leave_training_mode(source, results(), bindings)
+    told = ports.cut_inputs(source, request.input, results())
+    state.cut_tensors(source, carried)
+    outputs = _through_cuts(source, outputs, told, carried)
+    starts_afresh = state.starts_afresh(request.state)
+    state.cut_variables(source, carried, list(outputs.values()), bindings.averages, starts_afresh)
+    inputs = ports.complete_inputs(source, told, results(), [one.before for one in carried])
+    fed = [*(given.tensor for given in inputs.values()), *(one.before for one in carried)]
+    state.require_recurrence(nodes, carried, fed[: len(inputs)], list(outputs.values()))
+
+    loop_results = lost_state.loop_results(nodes)
+    kept = [*results(), *(one.default for one in carried if one.default), *fed]
+    _freeze(source, kept, settings)
+    if starts_afresh:
+        source.told("Every call starts afresh.")
+    unrolling = _Unrolling(
+        source, kept, fed, loop_results, None if starts_afresh or source.settled else bindings.by_user
+    )
+    unrolling.apply(batching.declared_shapes(inputs, request))
+    question = batching.Batching(source, request, inputs, {one.before: one.shape for one in carried}, results())
+    reading = question.decide(allows_statistics=bindings.keeps_training or source.settled)
+    if nodes.in_loops():  # Knowing the batch axis may settle how long they run.
+        unrolling.apply(reading.shapes_as_run)
+    model = assembly.assemble(source, reading, inputs, outputs, carried, settings.threads)
+    names = {"takes_dict": ports.has_names(request.input), "gives_dict": ports.has_names(request.output)}
+    return replace(model, decisions=tuple(source.decisions), **names)
 
 
-def _detach(nodes: Nodes, tensor: str) -> str:
-    """The name for a node that replaces this tensor: its own, unless its op has other results too."""
-    node = nodes[tensor]
-    alone = node.op.startswith("Placeholder") or node.op in VARIABLES
-    return node.name if alone else nodes.fresh_name(f"{node.name}_{port(tensor)}_given")
-
-
-def _spec_for(tensor: Candidate, value: Any) -> Spec:
-    return Spec([None] * np.ndim(value) if tensor.shape.rank is None else tensor.shape.as_list(), tensor.dtype)
-
-
-def extract(source: Source, request: Request) -> Extracted:
-    nodes = source.nodes
-    bindings = bind_constants(source, request.constants)
-    output_name, output = choose_output(source, request.output)
-    notes = [] if source.built_for_inference else _leave_training_mode(nodes, output, bindings)
-    given = _choose_input(source, request.input, output, output_name)
-    if node_name(output) == node_name(given.tensor):
-        output = nodes.put(nodes.fresh_name("latent"), "Identity", [output], T=type_attr(given.dtype)) + ":0"
-    state = source.state | variables.written_by(nodes, nodes.among(nodes.ancestors([output], control=True)))
-    for name in sorted(state & nodes.ancestors([output])):
-        if variables.is_seed_state(nodes, name):
-            variables.randomize_seed_state(nodes, name)
-        elif not re.search("moving|ExponentialMovingAverage", name):
-            notes.append(
-                f"The model updates the variable {name} whenever it runs. An encoder keeps no state, so it "
-                "is held at its saved value. To carry state between calls, use a graphrt.Runtime."
-            )
-    needed = pruning.needed_for(nodes, output)
-    variables.freeze_variables(nodes, _read_variables(source, needed), needed)
-    needed = nodes.ancestors([output], control=True)
-    nodes.remove([node.name for node in nodes if node.name not in needed])
-    safety.require_pure(nodes)
-    return Extracted(nodes, given, output, output_name, bindings.keeps_training, notes)
-
-
-def choose_output(source: Source, wanted: Any) -> tuple[str, str]:
-    """The name to call it by, and the tensor."""
-    by_index = isinstance(wanted, int | np.integer) and not isinstance(wanted, bool)
-    if wanted is not None and not by_index:
-        tensor = names.resolve(source, wanted, "output", source.outputs)
-        if tensor is not None:
-            return getattr(wanted, "name", wanted), tensor
-    likely, layers, obvious = find_outputs(source)
-    if by_index and -len(likely) <= wanted < len(likely):
-        return likely[wanted].name, likely[wanted].tensor
-    if wanted is None and obvious:
-        return obvious.name, obvious.tensor
-    if wanted is None:
-        problem = "The model has no single obvious output."
-    elif by_index:
-        problem = f"output={wanted} is out of range for {len(likely)} output(s)."
-    else:
-        close = names.nearest(source, wanted)
-        problem = f"The model has no output {wanted!r}" + (f" (nearest: {', '.join(close)})." if close else ".")
-    raise ModelError(f"{problem} Pass output= one of these, or any other tensor's name:{listing(likely + layers)}")
-
-
-def _leave_training_mode(nodes: Nodes, output: str, bindings: Bindings) -> list[str]:
-    needed = nodes.ancestors([output])
-    norms = 0 if bindings.keeps_training else training.use_moving_statistics(nodes, needed)
-    dropouts = training.bypass_dropout(nodes, needed, bindings.by_user, even_if_active=not bindings.keeps_training)
-    if not norms + dropouts:
-        return []
-    return [
-        f"The graph was built in training mode, so {norms} batch norm(s) and {dropouts} dropout(s) were switched "
-        f"to inference. To keep them as they were, pass constants={{{KEEP_TRAINING!r}: True}}."
-    ]
-
-
-def _choose_input(source: Source, wanted: Any, output: str, output_name: str) -> Candidate:
-    """Also turns the chosen tensor into a plain placeholder, and makes sure that nothing else must be fed."""
-    nodes = source.nodes
-    if wanted is None:
-        _reject_gaps(source, output)
-        inputs = open_inputs(source, nodes.ancestors([output]))
-        data = observation_inputs(source, inputs)
-        if len(data) != 1:
-            raise ModelError(
-                f"The output {output_name!r} has {len(data) or 'no'} possible inputs. Pass input= the one that takes "
-                f"the observation, and constants= a value for each other one:{listing(inputs)}"
-            )
-        chosen = data[0]
-    else:
-        by_index = isinstance(wanted, int) and -len(source.inputs) <= wanted < len(source.inputs)
-        tensor = names.resolve(source, list(source.inputs)[wanted] if by_index else wanted, "input", source.inputs)
-        if tensor is None or node_name(tensor) not in nodes.ancestors([output]):
-            problem = "isn't in the model" if tensor is None else f"has no effect on the output {output_name!r}"
-            inputs = open_inputs(source, nodes.ancestors([output]))
-            raise ModelError(f"input={wanted!r} {problem}. The output is computed from:{listing(inputs)}")
-        chosen = describe(nodes, {names.short(tensor): tensor})[0]
-
-    name = _detach(nodes, chosen.tensor)
-    shape = tf.compat.v1.AttrValue(shape=chosen.shape.as_proto())
-    nodes.put(name, "Placeholder", dtype=type_attr(chosen.dtype), shape=shape)
-    nodes.redirect({chosen.tensor: name})
-    _reject_gaps(source, output)
-    unbound = [found for found in open_inputs(source, nodes.ancestors([output])) if found.tensor != f"{name}:0"]
-    if unbound:
-        raise ModelError(
-            f"The output {output_name!r} needs more than the observation:{listing(unbound)}\n"
-            f"Bind each to a value, for example {example_constants(unbound)}."
+def _completed(request: Request, source: Source) -> Request:
+    """With what the source knows and the user has left out."""
+    if source.default_input:  # The placeholders were made from the shapes, so these have said all that they can.
+        is_sole = len(source.default_input) == 1 and request.state
+        named = next(iter(source.default_input)) if is_sole else source.default_input
+        return replace(
+            request, input=named if request.input is None else request.input, input_shape=None, input_dtype=None
         )
-    return chosen._replace(tensor=f"{name}:0")
+    is_cut_elsewhere = request.input is not None or request.output is not None
+    known = {
+        key: value for key, value in source.arguments.items() if not (is_cut_elsewhere and key in ("input", "output"))
+    }
+    return replace(request, **{key: value for key, value in known.items() if getattr(request, key) is None})
 
 
-def example_constants(placeholders: list[Candidate]) -> str:
-    def value(name: str) -> str:
-        return "1.0" if "keep" in name else "0.0" if "drop" in name and "rate" in name else "..."
+def _through_cuts(
+    source: Source, outputs: dict[str, str], inputs: Mapping[str, Candidate], carried: list[state.Carried]
+) -> dict[str, str]:
+    """An output that is itself fed gives what was fed."""
+    cuts = {f"{given.name}:0": given.tensor for given in inputs.values()} | {
+        f"{one.name}:0": one.before for one in carried
+    }
+    return {name: cuts.get(tensor, tensor) for name, tensor in outputs.items()}
 
-    return "constants={" + ", ".join(f"{found.name!r}: {value(found.name.lower())}" for found in placeholders) + "}"
 
-
-def _reject_gaps(source: Source, output: str) -> None:
-    for name in sorted(source.nodes.ancestors([output]) & source.gaps.keys()):
-        raise ModelError(source.gaps[name])
+def _freeze(source: Source, kept: list[str], settings: Settings) -> None:
+    nodes = source.nodes
+    needed = pruning.needed_for(nodes, kept)
+    values = _read_variables(source, needed)
+    binding.settle_flags(source, needed, values)
+    variables.read_as_tensors(nodes, values, needed)
+    for name in list(values):
+        nodes.put_weight(name, values.pop(name), even_if_small=settings.weights_change)
+    nodes.keep_only(kept)
+    nodes.lift_large_constants()
+    if cudnn.replace_by_plain_ops(nodes):
+        source.proved("cuDNN's recurrent ops are replaced by plain ones.")
+    if settings.device == "cpu" and channels.move_channels_last(nodes):
+        source.proved("Channels-first ops run channels-last, between transposes.")
+    nodes.keep_only(kept)
+    safety.require_pure(nodes)
 
 
 def _read_variables(source: Source, needed: set[str]) -> dict[str, np.ndarray]:
     wanted = [node for node in source.nodes.among(needed) if node.op in VARIABLES]
-    found = source.read([node.name for node in wanted]) if wanted else {}
+    stored = [node.name for node in wanted if node.name not in source.zero_state]
+    found = dict(source.read(stored)) if stored else {}
     values = {}
     for node in wanted:
+        spec = variables.variable_spec(node)
+        if node.name in source.zero_state and spec:
+            found[node.name] = spec.sample()
         if node.name not in found:
             raise ModelError(
                 f"The output needs the variable {node.name}, and the weights have no value for it. "
                 "Pass weights= a checkpoint or a list that has every variable, not only trainable ones."
             )
-        spec = variables.variable_spec(node) or Spec(np.shape(found[node.name]), tf.as_dtype(node.attr["dtype"].type))
-        values[node.name] = checked(node.name, spec, found[node.name])
+        spec = spec or Spec(np.shape(found[node.name]), tf.as_dtype(node.attr["dtype"].type))
+        values[node.name] = checked(node.name, spec, found.pop(node.name))
     size = sum(value.nbytes for value in values.values())
     if size > _MOST_BYTES:
         raise ModelError(
@@ -205,3 +128,31 @@ def _read_variables(source: Source, needed: set[str]) -> dict[str, np.ndarray]:
             "Choose an earlier output, or use a graphrt.Runtime."
         )
     return values
+
+
+@dataclass
+class _Unrolling:
+    source: Source
+    kept: list[str]
+    fed: list[str]
+    loop_results: Mapping[str, str]
+    told: set[str] | None  # The user's constants. None if the model may start afresh at every call.
+    in_sequences: set[str] = field(default_factory=set)
+
+    def apply(self, shapes: Mapping[str, Shape]) -> None:
+        """Writes out the loops that these shapes settle, and refuses a recurrent step whose state would be lost."""
+        nodes = self.source.nodes
+        starts = lost_state.fixed_starts(nodes, lost_state.computed_from(nodes, self.fed))
+        origins = {enter: nodes.origin(nodes[enter].input[0]) for enters in starts.values() for enter in enters}
+        behind = {name: nodes.ancestors(enters) for name, enters in starts.items()}
+        steps = {loop.name: count for loop, count in loops.unroll(nodes, self.kept, shapes)}
+        pruning.drop_orderings(nodes)
+        nodes.keep_only(self.kept)
+        lost = {}
+        for name, enters in starts.items():
+            if steps.get(name) == 1:
+                lost |= {origins[enter]: f"{self.loop_results.get(enter, '...')}:0" for enter in enters}
+            else:
+                self.in_sequences |= behind[name]
+        if self.told is not None:
+            lost_state.require_none(nodes, self.fed, self.told, lost, self.in_sequences)

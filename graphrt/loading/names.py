@@ -53,6 +53,9 @@ def resolve(source: Source, wanted: Any, argument: str, declared: dict[str, str]
         raise ModelError(
             f"{argument}={name!r} could mean any of {', '.join(map(short, matches[:12]))}. Pass one of these names."
         )
+    if matches and port(matches[0]):
+        made = nodes.tensors(matches).get_operation_by_name(node_name(matches[0])).outputs
+        return matches[0] if port(matches[0]) < len(made) else None
     return matches[0] if matches else None
 
 

@@ -3,32 +3,46 @@
 from __future__ import annotations
 
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
 from graphrt.errors import InputError
+from graphrt.preprocessing.function import Function, runner_of
 
-if TYPE_CHECKING:
-    from graphrt.loading.encoder import Encoder
+Columns = str | Mapping[str, str]
 
 
 class EncodeBatches:
     """Ray makes one in each actor, so the encoder is started once for many batches."""
 
-    def __init__(self, encoder: Encoder, column: str, latent_column: str) -> None:
-        self._encoder, self._column, self._latent_column = encoder, column, latent_column
+    def __init__(self, encoder: Function, columns: Columns, latent_column: str) -> None:
+        self._encoder, self._columns, self._latent_column = encoder, columns, latent_column
         encoder.seed(None)  # Or every actor would repeat the same noise.
 
     def __call__(self, batch: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-        if self._column not in batch:
-            raise InputError(f"The data set has no column {self._column!r}. Its columns are: {', '.join(batch)}.")
-        observations = batch[self._column]
-        latents = self._encoder.batch(np.stack(list(observations)) if observations.dtype == object else observations)
-        return {**batch, self._latent_column: latents}
+        if isinstance(self._columns, str):
+            latents = self._encoder.batch(_column(batch, self._columns))
+        else:
+            latents = self._encoder.batch({name: _column(batch, column) for name, column in self._columns.items()})
+        if isinstance(latents, dict):
+            return batch | {f"{self._latent_column}_{name}": rows for name, rows in latents.items()}
+        return batch | {self._latent_column: latents}
 
 
-def map_dataset(encoder: Encoder, dataset: Any, column: str, latent_column: str, options: dict[str, Any]) -> Any:
+def _column(batch: Mapping[str, np.ndarray], name: str) -> np.ndarray:
+    if name not in batch:
+        raise InputError(f"The data set has no column {name!r}. Its columns are: {', '.join(batch)}.")
+    return np.stack(list(batch[name])) if batch[name].dtype == object else batch[name]
+
+
+def map_dataset(encoder: Function, dataset: Any, columns: Columns, latent_column: str, options: dict[str, Any]) -> Any:
+    if runner_of(encoder).known.state:
+        raise InputError(
+            "This encoder carries state, and a data set's rows come in no episode's order. Load it with state=[], "
+            "or run whole episodes through it on Ray actors."
+        )
     ray_data = sys.modules.get("ray.data")
     if ray_data is None or not isinstance(dataset, ray_data.Dataset):
         raise InputError(
@@ -38,4 +52,4 @@ def map_dataset(encoder: Encoder, dataset: Any, column: str, latent_column: str,
     if not options.keys() & {"compute", "concurrency"}:
         options = {**options, "compute": ray_data.ActorPoolStrategy(min_size=1)}
     arguments = {"batch_size": 256, **options, "batch_format": "numpy"}
-    return dataset.map_batches(EncodeBatches, fn_constructor_args=(encoder, column, latent_column), **arguments)
+    return dataset.map_batches(EncodeBatches, fn_constructor_args=(encoder, columns, latent_column), **arguments)

@@ -1,49 +1,66 @@
-"""Writes a frozen model in TensorFlow's own formats."""
+"""Writes a Model in TensorFlow's own formats."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
+import numpy as np
 import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.core.protobuf import saved_model_pb2
 
 from graphrt._files import write_atomically
+from graphrt._tf.old_graph_defs import for_tf115
 from graphrt.errors import InputError
-from graphrt.freezing.nodes import Nodes, type_attr
-from graphrt.model.model import FrozenModel
+from graphrt.freezing.nodes import Nodes
+from graphrt.loading import manifest
+from graphrt.model.model import Model
 
-v1 = tf.compat.v1
-SAVED_OUTPUT = "graphrt_latent"
+_OTHER_FORMATS = (".h5", ".hdf5", ".keras", ".ckpt", ".meta", ".zip", ".pkl", ".npz", ".npy", ".json")
 
 
-def save_model(model: FrozenModel, path: Path) -> None:
-    nodes = Nodes(v1.GraphDef.FromString(model.graph))
-    if model.output != f"{SAVED_OUTPUT}:0":
-        nodes.put(SAVED_OUTPUT, "Identity", [model.output], T=type_attr(model.output_spec.dtype))
-    graph_def = nodes.graph_def(node.name for node in nodes)
+def save_model(model: Model, path: Path) -> None:
     if path.suffix == ".pb":
-        write_atomically(path, graph_def.SerializeToString())
+        write_atomically(path, _graph_def(model).SerializeToString())
     elif path.suffix == ".pbtxt":
         # Under protobuf 5, str() gives text that cannot be read again.
-        write_atomically(path, text_format.MessageToString(graph_def).encode())
-    elif path.suffix in (".h5", ".hdf5", ".keras", ".ckpt", ".meta", ".onnx", ".tflite") or path.is_file():
-        raise InputError(f"Expected a folder for a SavedModel, or a name ending in .pb or .pbtxt, found {path}.")
+        write_atomically(path, text_format.MessageToString(_graph_def(model)).encode())
+    elif path.suffix in _OTHER_FORMATS or path.is_file():
+        raise InputError(
+            f"Expected a folder for a SavedModel, or a name ending in .pb, .pbtxt, .onnx or .tflite, found {path}."
+        )
     elif any(path.glob("variables/*")):
         raise InputError(f"{path} holds a SavedModel with variables, which saving would replace. Choose a new folder.")
     else:
-        write_atomically(path / "saved_model.pb", _saved_model(nodes, graph_def, model.input).SerializeToString())
+        write_atomically(path / "saved_model.pb", _saved_model(model).SerializeToString())
 
 
-def _saved_model(nodes: Nodes, graph_def: tf.compat.v1.GraphDef, given: str) -> saved_model_pb2.SavedModel:
+def _graph_def(model: Model) -> tf.compat.v1.GraphDef:
+    nodes = Nodes.parse(model.graph, model.weights)
+    nodes.embed_weights()
+    nodes.put_constant(manifest.NAME, np.array(manifest.write(model), object))
+    graph_def = nodes.graph_def()
+    for_tf115(graph_def)
+    return graph_def
+
+
+def _saved_model(model: Model) -> saved_model_pb2.SavedModel:
     saved = saved_model_pb2.SavedModel(saved_model_schema_version=1)
-    meta_graph = saved.meta_graphs.add(graph_def=graph_def)
+    meta_graph = saved.meta_graphs.add(graph_def=_graph_def(model))
     meta_graph.meta_info_def.tags.append(tf.saved_model.SERVING)
     signature = meta_graph.signature_def[tf.saved_model.DEFAULT_SERVING_SIGNATURE_DEF_KEY]
     signature.method_name = tf.saved_model.PREDICT_METHOD_NAME
-    graph = nodes.tensors([SAVED_OUTPUT])
-    for info, name in ((signature.inputs["observation"], given), (signature.outputs["latent"], f"{SAVED_OUTPUT}:0")):
-        tensor = graph.get_tensor_by_name(name)
-        info.name, info.dtype = name, tensor.dtype.as_datatype_enum
-        info.tensor_shape.CopyFrom(tensor.shape.as_proto())
+    graph = Nodes.parse(model.graph).tensors(model.feeds + model.fetches)
+    for infos, keys, tensors in (
+        (signature.inputs, [*model.inputs, *(f"state_{index}" for index in range(len(model.state)))], model.feeds),
+        (
+            signature.outputs,
+            [*model.outputs, *(f"next_state_{index}" for index in range(len(model.state)))],
+            model.fetches,
+        ),
+    ):
+        for key, name in zip(keys, tensors, strict=True):
+            tensor = graph.get_tensor_by_name(name)
+            infos[key].name, infos[key].dtype = name, tensor.dtype.as_datatype_enum
+            infos[key].tensor_shape.CopyFrom(tensor.shape.as_proto())
     return saved

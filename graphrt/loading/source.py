@@ -1,4 +1,4 @@
-"""The one shape that every model format is read into."""
+"""What a format's reader finds: a whole graph, not yet cut down to a Model."""
 
 from __future__ import annotations
 
@@ -8,28 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from graphrt.errors import InputError
 from graphrt.freezing.nodes import Nodes
-
-
-@dataclass(frozen=True)
-class Request:
-    """The arguments of load_encoder. Reloading uses them again."""
-
-    output: Any = None
-    input: Any = None
-    constants: Mapping[Any, Any] = field(default_factory=dict)
-    weights: Any = None
-    input_shape: tuple[int | None, ...] | None = None
-    input_dtype: Any = None
-    custom_objects: Mapping[str, Any] = field(default_factory=dict)
-    session: Any = None
-
-    def refuse(self, source: str, *options: str) -> None:
-        for option in options:
-            value = getattr(self, option)
-            if value is not None and not (isinstance(value, Mapping) and not value):
-                raise InputError(f"{option}= has no meaning for {source}. Leave it out.")
+from graphrt.model.model import Decision
 
 
 @dataclass
@@ -46,5 +26,24 @@ class Source:
     gaps: dict[str, str] = field(default_factory=dict)
     # Built here with training=False, so any randomness left in it is meant.
     built_for_inference: bool = False
-    # Variables that a call of the model changes, where no edge in the graph says so.
-    state: set[str] = field(default_factory=set)
+    # Assignments that belong to a call of the model, where no edge in the graph says so.
+    updates: set[str] = field(default_factory=set)
+    # Variables that the format knows to be a recurrent layer's state, which starts from zero.
+    zero_state: set[str] = field(default_factory=set)
+    # The inputs by name, if the user has named them in another argument.
+    default_input: dict[str, str] | None = None
+    # Arguments of load_encoder that the file brings along.
+    arguments: dict[str, Any] = field(default_factory=dict)
+    # Written by Encoder.save(), so every question was answered then.
+    settled: bool = False
+    # The inputs that are known to take values from 0 to 255.
+    pixel_inputs: set[str] = field(default_factory=set)
+    is_checkpoint: bool = False
+    decisions: list[Decision] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def proved(self, text: str) -> None:
+        self.decisions.append(Decision("proved", text))
+
+    def told(self, text: str) -> None:
+        self.decisions.append(Decision("told", text))

@@ -3,63 +3,101 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from graphrt.errors import ModelError
-from graphrt.freezing.training import find_switches
-from graphrt.loading import formats
-from graphrt.loading.candidates import LATENT_WORDS, Candidate, find_outputs, observation_inputs, open_inputs
-from graphrt.loading.extraction import bind_constants, example_constants
-from graphrt.loading.load import absolute, explaining
-from graphrt.loading.source import Request
+from graphrt.errors import ModelError, UndecidedError
+from graphrt.freezing.nodes import Nodes, data_inputs, node_name
+from graphrt.freezing.sampling import is_random
+from graphrt.loading import freezer
+from graphrt.loading.binding import bind_constants
+from graphrt.loading.candidates import LATENT_WORDS, Candidate, find_outputs, open_inputs
+from graphrt.loading.formats import recognition
+from graphrt.loading.request import Request
+from graphrt.model.engines.starting import Settings
+from graphrt.model.model import Model
+
+_MOST_QUESTIONS = 6
 
 
 class Survey(NamedTuple):
     inputs: list[Candidate]
     outputs: list[Candidate]
     layers: list[Candidate]
-    switches: list[str]
     need_code: set[str]
-    guessed: bool
-    call: str
+    guesses: list[str]  # The arguments that the user should check.
+    arguments: dict[str, Any]
+    model: Model | None  # What the arguments load.
+    problem: str | None  # Or why they don't.
 
 
-def survey(model: str, weights: str | None) -> Survey:
-    path = absolute(model)
-    with explaining(path):
-        source = formats.read(path, Request(weights=absolute(weights)))
+def survey(request: Request) -> Survey:
+    arguments: dict[str, Any] = {}
+    try:
+        with freezer.reading(request):
+            source = recognition.read(request)
+    except UndecidedError as error:
+        arguments |= error.arguments
+        with freezer.reading(request):
+            source = recognition.read(replace(request, **arguments))
+    guesses = list(arguments)
+    with freezer.cutting(request):
         nodes = source.nodes
-        switches = list(find_switches(nodes))
         bind_constants(source, {})
         likely, layers, obvious = find_outputs(source)
         outputs = likely + layers
         if not outputs:
-            raise ModelError(f"{path} computes nothing from a placeholder, so it has no output to offer.")
+            raise ModelError(f"{request.source} computes nothing from a placeholder, so it has no output to offer.")
         behind_gaps = nodes.descendants(name for name in source.gaps if name in nodes)
-        need_code = {found.name for found in outputs if found.tensor.partition(":")[0] in behind_gaps}
+        need_code = {found.name for found in outputs if node_name(found.tensor) in behind_gaps}
+        means = _means_of_noise(nodes)
         best = min(
             likely + layers[::-1],
             key=lambda found: (
                 found.name in need_code,
                 found != obvious,
                 found.sampled,
+                nodes.origin(found.tensor) not in means,
                 found not in likely,
                 not re.search(r"mean|(^|[/_])mu($|[/_])", found.name),
                 not LATENT_WORDS.search(found.name),
             ),
         )
         inputs = open_inputs(source, nodes.ancestors(found.tensor for found in outputs))
-        needed = open_inputs(source, nodes.ancestors([best.tensor]))
+    if not source.settled and request.output is None:
+        arguments["output"] = best.name
+        guesses += ["output"] * (best != obvious)
+    model, problem = _answer_questions(request, arguments, guesses)
+    return Survey(inputs, likely, layers, need_code, guesses, arguments, model, problem)
 
-    arguments = [repr(model), f"output={best.name!r}"]
-    observations = observation_inputs(source, needed)
-    if len(observations) > 1:
-        arguments.append(f"input={observations[0].name!r}")
-    if others := [found for found in needed if found not in observations[:1]]:
-        arguments.append(example_constants(others))
-    if observations and observations[0].shape.rank is None:
-        arguments.append("input_shape=...")
-    if weights is not None:
-        arguments.append(f"weights={weights!r}")
-    call = f"encoder = graphrt.load_encoder({', '.join(arguments)})"
-    return Survey(inputs, likely, layers, switches, need_code, best != obvious, call)
+
+def _means_of_noise(nodes: Nodes) -> set[str]:
+    """Each tensor that noise is added to."""
+    drawn = nodes.descendants(node.name for node in nodes if is_random(node) or "StatelessRandom" in node.op)
+    sums = [data_inputs(node) for node in nodes.among(drawn) if node.op in ("Add", "AddV2")]
+    return {nodes.origin(term) for terms in sums for term in terms if node_name(term) not in drawn}
+
+
+def _answer_questions(
+    request: Request, arguments: dict[str, Any], guesses: list[str]
+) -> tuple[Model | None, str | None]:
+    """Loads the model, and adds to `arguments` the likeliest answer to each question that this raises."""
+    for _ in range(_MOST_QUESTIONS):
+        try:
+            return freezer.freeze(replace(request, **arguments), Settings()).model, None
+        except UndecidedError as error:
+            problem, before = str(error), repr(arguments)
+            for key, value in error.arguments.items():
+                known = arguments.get(key)
+                if isinstance(known, Mapping) and isinstance(value, Mapping) and key != "input":
+                    value = {**known, **value}
+                elif isinstance(known, list) and isinstance(value, list):
+                    value = known + value
+                arguments[key] = value
+                guesses += [key] * (key not in guesses)
+            if repr(arguments) == before or re.search(r"Ellipsis|'\.\.\.'", repr(arguments)):
+                break
+        except ModelError as error:
+            return None, str(error)
+    return None, problem

@@ -19,6 +19,11 @@ _RESIZE_MATRICES = {
     "opencv-linear": resampling.linear_matrix,
     "tf1": None,
 }
+_PILLOW_METHODS = [
+    f"{library}-{kernel}"
+    for library in ("pillow", "imresize")
+    for kernel in ("nearest", "bilinear", "bicubic", "lanczos")
+]
 
 
 def _require_choice(step: Step, value: Any, choices: Any) -> None:
@@ -110,6 +115,9 @@ class Resize(Step):
     "skimage": transform.resize, anti-aliased; integer images come out from 0 to 1.
     "opencv-area", "opencv-linear": cv2.resize; the dtype is kept.
     "tf1": TF1's tf.image.resize_images, bilinear; floats in the same range.
+    "pillow-nearest", "-bilinear", "-bicubic", "-lanczos": Image.resize; the dtype is kept.
+    "imresize", or with one of these endings: scipy.misc.imresize, bilinear by default. It gives uint8, and first
+        stretches any other dtype from each image's least to its greatest value.
     """
 
     height: int
@@ -117,7 +125,7 @@ class Resize(Step):
     method: str
 
     def __post_init__(self) -> None:
-        _require_choice(self, self.method, _RESIZE_MATRICES)
+        _require_choice(self, self.method, [*_RESIZE_MATRICES, "imresize", *_PILLOW_METHODS])
         if not all(isinstance(size, int | np.integer) and size > 0 for size in (self.height, self.width)):
             raise InputError(f"{self!r}: expected a height and a width of 1 or more.")
 
@@ -127,6 +135,9 @@ class Resize(Step):
         _require_image(self, signal)
         height, width, *rest = signal.shape
         shape, channels = (self.height, self.width, *rest), math.prod(rest)
+        if self.method.startswith(("pillow", "imresize")):
+            batch, result = self._as_pillow(tf.reshape(batch, [-1, height, width, channels]), signal, shape)
+            return tf.reshape(batch, [-1, *shape]), result
         factor = _skimage_factor(self, signal) if self.method == "skimage" else 1
         result = Signal.of(shape, np.float32, signal.low.min((0, 1)) * factor, signal.high.max((0, 1)) * factor)
         batch, matrix = tf.cast(batch, tf.float32), _RESIZE_MATRICES[self.method]
@@ -140,6 +151,26 @@ class Resize(Step):
             )
         batch = tf.reshape(batch, [-1, *shape])
         return _as_opencv_returns(batch, result, signal.dtype) if "opencv" in self.method else (batch, result)
+
+    def _as_pillow(self, batch: Any, signal: Signal, shape: tuple[int, ...]) -> tuple[Any, Signal]:
+        import tensorflow as tf
+
+        library, _, kernel = self.method.partition("-")
+        if batch.shape.as_list()[3] not in (1, 3):
+            raise self._refuse(signal, "a grey or an RGB image", "Pillow takes a fourth channel as alpha; pick three.")
+        is_integer = signal.dtype == np.uint8 or library == "imresize"
+        if is_integer and signal.dtype != np.uint8:
+            values = tf.cast(batch, tf.float32 if signal.dtype == np.float32 else tf.float64)
+            low, high = (limit(values, [1, 2, 3], keepdims=True) for limit in (tf.reduce_min, tf.reduce_max))
+            span = tf.where(high > low, high - low, tf.ones_like(low))
+            batch = tf.floor(tf.clip_by_value((values - low) * (255 / span), 0, 255) + 0.5)
+        elif not is_integer and signal.dtype.kind != "f":
+            raise self._refuse(signal, "uint8 or floats", "Put a Cast before it.")
+        batch = resampling.resample_as_pillow(batch, (self.height, self.width), kernel or "bilinear", is_integer)
+        if is_integer:
+            return tf.cast(batch, tf.uint8), Signal.of_dtype(shape, np.uint8)
+        # The wider kernels overshoot at an edge.
+        return batch, Signal.of(shape, np.float32, *(signal.range if kernel in ("nearest", "bilinear") else ()))
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,43 @@ def area_matrix_when_enlarging(size: int, new_size: int) -> np.ndarray:
     return _interpolation(first + share.clip(0), size)
 
 
+def pillow_matrix(size: int, new_size: int, kernel: str, is_integer: bool) -> np.ndarray:
+    """The kernel widens when shrinking, and is cut off at the edges. Integer images use 22 bits of each weight."""
+    scale = size / new_size
+    if kernel == "nearest":
+        # Pillow adds the step up, and its rounding errors decide which pixel a tie gets.
+        return np.eye(size)[np.cumsum([scale / 2] + [scale] * (new_size - 1)).astype(int).clip(0, size - 1)]
+    distance = np.abs(np.arange(size) - _centres(size, new_size)[:, None]) / max(scale, 1)
+    if kernel == "bilinear":
+        weights = (1 - distance).clip(0)
+    elif kernel == "bicubic":
+        near, far = (1.5 * distance - 2.5) * distance**2 + 1, ((2.5 - 0.5 * distance) * distance - 4) * distance + 2
+        weights = np.where(distance < 1, near, np.where(distance < 2, far, 0))
+    else:
+        weights = np.where(distance < 3, np.sinc(distance) * np.sinc(distance / 3), 0)
+    weights /= weights.sum(1, keepdims=True)
+    return np.trunc(weights * 2**22 + np.copysign(0.5, weights)) / 2**22 if is_integer else weights
+
+
+def resample_as_pillow(batch: Any, size: tuple[int, int], kernel: str, is_integer: bool) -> Any:
+    """`batch` is (batch, height, width, channels). Columns go first, and each pass is rounded to whole levels.
+
+    Sums of 8-bit levels times 22-bit weights are exact in float64, so integer images come out as Pillow's do.
+    """
+    import tensorflow as tf
+
+    batch = tf.cast(batch, tf.float64 if is_integer else tf.float32)
+    for axis in (2, 1):
+        shape = batch.shape.as_list()
+        matrix = pillow_matrix(shape[axis], size[axis - 1], kernel, is_integer).astype(batch.dtype.as_numpy_dtype)
+        order = [one for one in range(4) if one != axis] + [axis]
+        batch = tf.matmul(tf.reshape(tf.transpose(batch, order), [-1, shape[axis]]), matrix.T)
+        batch = tf.reshape(batch, [-1, *(shape[one] for one in order[1:-1]), size[axis - 1]])
+        batch = tf.transpose(batch, np.argsort(order))
+        batch = tf.clip_by_value(tf.floor(batch + 0.5), 0, 255) if is_integer else batch
+    return batch
+
+
 def resample(batch: Any, rows: np.ndarray, columns: np.ndarray, channels: int) -> Any:
     """`batch` is float32 with the elements of (batch, height, width, channels), in any shape. So is the result."""
     import tensorflow as tf

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from graphrt.errors import InputError
-from graphrt.spec import Spec, numpy_dtype
+from graphrt.spec import numpy_dtype
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +41,6 @@ class Signal:
             return cls.of(tuple(shape), space.dtype, space.low, space.high)
         return cls.of_dtype(tuple(shape), space.dtype)
 
-    @classmethod
-    def of_example(cls, example: Any) -> Signal:
-        array = Spec._of_value(example, "the observation").convert(example)
-        return cls.of_dtype(array.shape, array.dtype)
-
     @property
     def shape(self) -> tuple[int, ...]:
         return self.low.shape
@@ -57,6 +52,12 @@ class Signal:
     @property
     def bounded(self) -> bool:
         return bool(np.isfinite(self.range).all())
+
+    @property
+    def is_pixels(self) -> bool:
+        """Bytes, or an image of another dtype, from 0 to 255."""
+        is_image = self.dtype == np.uint8 or len(self.shape) > 1
+        return is_image and self.low.size > 0 and bool(np.allclose(self.range, (0, 255), atol=1e-3))
 
     def __reduce__(self) -> tuple[Any, ...]:
         low, high = (limit.flat[0] if (limit == limit.flat[0]).all() else limit for limit in (self.low, self.high))

@@ -1,4 +1,4 @@
-"""Finds, reads and writes TensorFlow checkpoints."""
+"""Finds and reads TensorFlow checkpoints."""
 
 from __future__ import annotations
 
@@ -7,22 +7,23 @@ import difflib
 import os
 import re
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
-from google.protobuf import text_format
+from tensorflow.core.framework.variable_pb2 import VariableDef
 
-from graphrt._files import decode_text, staging_folder, write_atomically
+from graphrt._files import as_text, local_path, require_real_content, visible_entries
 from graphrt._tf.session import summary
 from graphrt.errors import ModelError
 
 _PART = re.compile(r"\.(meta|index|data-\d{5}-of-\d{5})$")
 _OLD_SHARD = re.compile(r"-\d{5}-of-(\d{5})$")
+_ALL_SHARDS = re.compile(r"-\?{5}-of-[\d?]{5}$")  # What a sharded Saver of the old format returns and records.
 _TABLE_MAGIC = bytes.fromhex("57fb808b247547db")
-_LATEST = re.compile(r"""^\s*model_checkpoint_path\s*:\s*(["'])(.*)\1\s*$""", re.MULTILINE)
+_ENTRY = re.compile(r"""^\s*(all_)?model_checkpoint_paths?\s*:\s*(["'])(.*)\2\s*$""", re.MULTILINE)
 
 
 class Slot(NamedTuple):
@@ -32,13 +33,22 @@ class Slot(NamedTuple):
     part: tuple[slice, ...] = ()
 
 
+def slot_of(variable: VariableDef) -> Slot:
+    piece = variable.save_slice_info_def
+    part = tuple(slice(start, start + size) for start, size in zip(piece.var_offset, piece.var_shape, strict=True))
+    return Slot(piece.full_name or variable.variable_name.removesuffix(":0"), part)
+
+
 def is_old_checkpoint(path: Path) -> bool:
     """Whether this is the single-file format from before TensorFlow 0.12, which Saver could write until 1.15."""
-    if not path.is_file() or path.stat().st_size < len(_TABLE_MAGIC):
+    if not path.is_file() or _PART.search(path.name) or ".temp" in path.name:
         return False
-    with path.open("rb") as file:
-        file.seek(-len(_TABLE_MAGIC), os.SEEK_END)
-        return file.read() == _TABLE_MAGIC
+    try:
+        with path.open("rb") as file:
+            file.seek(-len(_TABLE_MAGIC), os.SEEK_END)
+            return file.read() == _TABLE_MAGIC
+    except OSError:  # Too short, or somebody else's log.
+        return False
 
 
 def sibling(prefix: Path, suffix: str) -> Path:
@@ -51,6 +61,7 @@ def find_prefix(path: Path) -> Path | None:
         return path if path.name and sibling(path, ".index").is_file() else _latest_in(path)
     if _PART.search(path.name) and path.is_file():
         return path.with_name(_PART.sub("", path.name))
+    path = path.with_name(_ALL_SHARDS.sub("", path.name))
     if _has_weights(path) or sibling(path, ".meta").is_file():
         return path.with_name(_OLD_SHARD.sub("", path.name))
     return _latest_in(path.parent) if path.name == "checkpoint" and path.is_file() else None
@@ -66,32 +77,52 @@ def _has_weights(prefix: Path) -> bool:
 
 
 def _latest_in(folder: Path) -> Path | None:
-    present = sorted(
-        {
-            _OLD_SHARD.sub("", _PART.sub("", file.name))
-            for file in folder.iterdir()
-            if _PART.search(file.name) or is_old_checkpoint(file)
-        }
-    )
+    recorded = _recorded(folder)
+    if recorded and (found := _locate(folder, recorded[0])):
+        return found
+    files = [file for file in visible_entries(folder) if _PART.search(file.name) or is_old_checkpoint(file)]
+    present = sorted({_OLD_SHARD.sub("", _PART.sub("", file.name)) for file in files})
     complete = [name for name in present if _has_weights(folder / name)] or present
-    state = folder / "checkpoint"
-    match = _LATEST.search(decode_text(state.read_bytes())) if state.is_file() else None
-    if match:
-        # The recorded folder is often another machine's, so files beside the `checkpoint` file come first.
-        spellings = _spellings(match[2])
-        for candidate in [folder / PureWindowsPath(text).name for text in spellings] + [folder / spellings[0]]:
-            if _has_weights(candidate):
-                return candidate
+    if recorded:
         raise ModelError(
-            f"{state} names {match[2]!r} as the latest checkpoint, which is not there. "
+            f"{folder / 'checkpoint'} names {recorded[0]!r} as the latest checkpoint, which is not there. "
             f"Found: {', '.join(complete) or 'no checkpoint'}. Pass the prefix of the one you want."
         )
     if len(complete) > 1:
         raise ModelError(
-            f"{folder} holds several checkpoints ({', '.join(complete)}) and no `checkpoint` file that names the "
-            "latest. Pass the prefix of the one you want."
+            f"{folder} holds several checkpoints ({', '.join(complete)}) and no `checkpoint` file that names "
+            "the latest. Pass the prefix of the one you want."
         )
     return folder / complete[0] if complete else None
+
+
+def _recorded(folder: Path) -> list[str]:
+    """The paths in the `checkpoint` file, newest first."""
+    state = folder / "checkpoint"
+    entries = _ENTRY.findall("\n".join(as_text(state.read_bytes()).splitlines())) if state.is_file() else []
+    latest = [path for is_earlier, _, path in entries if not is_earlier]
+    return latest[:1] + [path for _, _, path in reversed(entries) if path not in latest] if latest else []
+
+
+def earlier_prefixes(folder: Path) -> list[Path]:
+    """The checkpoints before the latest that are still there, newest first."""
+    return [found for recorded in _recorded(folder)[1:] if (found := _locate(folder, recorded))]
+
+
+def _locate(folder: Path, recorded: str) -> Path | None:
+    """The recorded folder is often another machine's, so the longest end of the path that is here comes first."""
+    for text in _spellings(recorded):
+        path = PureWindowsPath(_ALL_SHARDS.sub("", text))
+        parts = path.parts[bool(path.anchor) :]
+        for start in range(len(parts)):
+            # Of a relative path, only the way to this very folder may be left out: `best/m` is never `m`.
+            left_out = [part for part in parts[:start] if part != ".."]
+            leads_here = not left_out or left_out[-1] == folder.resolve().name
+            if (path.anchor or leads_here) and _has_weights(folder.joinpath(*parts[start:])):
+                return folder.joinpath(*parts[start:])
+        if _has_weights(folder / text):
+            return folder / text
+    return None
 
 
 def _spellings(quoted: str) -> list[str]:
@@ -103,8 +134,9 @@ def _spellings(quoted: str) -> list[str]:
 
 def read(path: str | os.PathLike[str], slots: Mapping[str, Slot]) -> dict[str, np.ndarray]:
     """The value of every variable in `slots`. A missing one is an error."""
-    prefix = find_prefix(Path(path).expanduser())
+    prefix = find_prefix(local_path(path))
     if prefix is None or not _has_weights(prefix):
+        _name_lfs_pointer(prefix or local_path(path))
         raise ModelError(
             f"Expected a checkpoint's weights at {prefix or path} (an .index file with its .data files, or one "
             "old-format file), found none. Copy all of the checkpoint's files into one folder."
@@ -115,10 +147,17 @@ def read(path: str | os.PathLike[str], slots: Mapping[str, Slot]) -> dict[str, n
             _require_keys(prefix, slots, list(reader.get_variable_to_shape_map()))
             return {name: np.asarray(np.asarray(reader.get_tensor(key))[part]) for name, (key, part) in slots.items()}
         except (tf.errors.OpError, RuntimeError, ValueError, IndexError) as error:
+            _name_lfs_pointer(prefix)
             raise ModelError(
                 f"Cannot read the checkpoint {prefix}: {summary(error)}\n"
                 "One of its files is missing, cut short or from another save. Copy them all again."
             ) from error
+
+
+def _name_lfs_pointer(prefix: Path) -> None:
+    for file in visible_entries(prefix.parent) if prefix.parent.is_dir() else ():
+        if _OLD_SHARD.sub("", _PART.sub("", file.name)) == prefix.name and file.is_file():
+            require_real_content(file)
 
 
 def _pattern_for(prefix: Path, scratch: Path) -> str:
@@ -141,24 +180,3 @@ def _require_keys(prefix: Path, slots: Mapping[str, Slot], stored: list[str]) ->
             f"{', '.join(missing[:5])}. Its nearest names are: {', '.join(nearest) or 'none'}. "
             "Use the checkpoint that was saved from this model, or give the variables the scopes they had then."
         )
-
-
-def write(prefix: Path, save: Callable[[str], object]) -> None:
-    """Let `save` write under a temporary prefix, then move the finished files into place, the index last."""
-    with staging_folder(prefix) as folder:
-        try:
-            save(str(folder / "model"))
-        except tf.errors.OpError as error:
-            raise OSError(summary(error)) from error
-        try:
-            _move_parts(folder, prefix)
-        except KeyboardInterrupt:
-            _move_parts(folder, prefix)  # New data beside the old index would be no checkpoint at all.
-            raise
-    state = tf.compat.v1.train.generate_checkpoint_state_proto(".", prefix.name)
-    write_atomically(prefix.with_name("checkpoint"), text_format.MessageToString(state).encode())
-
-
-def _move_parts(folder: Path, prefix: Path) -> None:
-    for file in sorted(folder.iterdir(), key=lambda file: file.suffix == ".index"):
-        os.replace(file, sibling(prefix, file.name.removeprefix("model")))

@@ -6,19 +6,20 @@ import contextlib
 import os
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
 import tensorflow as tf
 
 from graphrt._devices import check_placement
+from graphrt._files import local_path
 from graphrt._tf.locked_graph import LockedGraph
 from graphrt._tf.session import PrivateSession, device_name
 from graphrt.errors import ClosedError, InputError, ModelError
 from graphrt.runtime.building import call_build, seeded_initializers
 from graphrt.runtime.entry_point import EntryPoint
+from graphrt.runtime.followers import Followed
 from graphrt.runtime.variables import Variables
 from graphrt.runtime.weights import Weights, match_weights
 from graphrt.spec import Spec
@@ -52,6 +53,7 @@ class Runtime:
         self._graph = LockedGraph()
         self._graph.seed = seed
         self._session = PrivateSession(self._graph, device, threads)
+        self._followed = Followed(self._graph, {}, {}, self._read_weights)
         try:
             # Our Session is the default one here, so that a restore or Keras's set_weights inside `build` holds.
             with self._graph.as_default(), self._session.as_default(), self._graph.device(device_name(device)):
@@ -79,6 +81,9 @@ class Runtime:
         entry_points = {
             name: EntryPoint(name, fetches, placeholders, self._specs, self._graph) for name, fetches in named.items()
         }
+        self._followed.inputs |= {name: placeholder.name for name, placeholder in placeholders.items()}
+        for entry in entry_points.values():
+            self._followed.outputs |= entry.tensors
         _reject_lost_keras_weights(self._graph, set().union(*(entry.ops for entry in entry_points.values())))
         return entry_points
 
@@ -96,7 +101,10 @@ class Runtime:
             raise InputError(f"There is no input {unknown!r}. Use one of: {', '.join(self._specs)}.")
         arguments = entry.arguments(inputs, named_inputs)
         with self._running(f"run {entry_point!r}", entry.takes_turns):
-            return entry.run(arguments)
+            results = entry.run(arguments)
+        if entry.changes_weights:
+            self._followed.announce_change()
+        return results
 
     def __call__(self, *inputs: Any, **named_inputs: Any) -> Any:
         """Run the only entry point."""
@@ -111,8 +119,11 @@ class Runtime:
 
     def get_weights(self) -> dict[str, np.ndarray]:
         """Copies of all global variables, by name, in order of creation."""
+        return self._read_weights(self._variables.names)
+
+    def _read_weights(self, names: Iterable[str]) -> dict[str, np.ndarray]:
         with self._running("read the weights"):
-            return self._variables.read()
+            return self._variables.read(names)
 
     def set_weights(self, weights: Mapping[str, Any] | list[Any]) -> None:
         """From a dict with some or all names, or a list for all or all trainable variables. All or nothing."""
@@ -120,7 +131,7 @@ class Runtime:
 
     def save(self, prefix: str | os.PathLike[str]) -> None:
         """Write a standard checkpoint with its .meta file."""
-        path = Path(prefix).expanduser()
+        path = local_path(prefix)
         if not self._variables.names:
             raise ModelError("This Runtime has no variables, so there is nothing to save.")
         if path.is_dir():
@@ -146,6 +157,7 @@ class Runtime:
             )
         with self._running("set the weights"):
             self._variables.write(values)
+        self._followed.announce_change()
 
     @contextlib.contextmanager
     def _running(self, action: str, take_turn: bool = True) -> Iterator[None]:
@@ -158,6 +170,8 @@ class Runtime:
             raise self._session.explain(error, action) from error
 
     def close(self) -> None:
+        if not self._session.ended:
+            self._followed.hand_over()
         self._session.close()
 
     def __enter__(self) -> Runtime:

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 from graphrt._tf import callables
 from graphrt.errors import InputError, ModelError
+from graphrt.freezing.nodes import writes_variable
 from graphrt.spec import Spec
 
 _VARIABLES = {"Variable", "VariableV2", "VarHandleOp"}
@@ -46,6 +47,9 @@ class EntryPoint:
                     "itself. Add it to `inputs` and take it as an argument."
                 )
         self._harmless = all(map(_changes_nothing, self.ops))
+        self.changes_weights = any(writes_variable(op.node_def) for op in self.ops)
+        trains = any("Apply" in op.type for op in self.ops)
+        self.tensors = {} if trains else _tensors_by_path(name, fetches, self._leaves)
         # A call that waits on a queue must not keep out the call that would fill it.
         self.takes_turns = any(op.type in _VARIABLES for op in self.ops) and not any(
             word in op.type for op in self.ops for word in _MAY_WAIT
@@ -90,6 +94,12 @@ class EntryPoint:
         # Copies, because a raw result may be the very memory of an input, a constant or a variable.
         leaves = [np.array(next(values))[()] if fetched else None for fetched in self._fetched]
         return self._pack(leaves)
+
+
+def _tensors_by_path(name: str, fetches: Any, leaves: list[Any]) -> dict[str, str]:
+    keys = sorted(fetches) if isinstance(fetches, Mapping) and len(fetches) == len(leaves) else range(len(leaves))
+    paths = [f"{name}/{key}" for key in keys] if tf.nest.is_nested(fetches) else [name]
+    return {path: leaf.name for path, leaf in zip(paths, leaves, strict=True) if isinstance(leaf, tf.Tensor)}
 
 
 def _packer(structure: Any) -> Callable[[list[Any]], Any]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
-from graphrt.runtime import checkpoints
+from graphrt._tf.old_graph_defs import meta_graph_for_tf115
+from graphrt.runtime import checkpoint_writing
 from graphrt.runtime.weights import graph_variables
 
 v1 = tf.compat.v1
@@ -34,8 +36,10 @@ class Variables:
         if v1.get_collection(v1.GraphKeys.TABLE_INITIALIZERS):
             self._session.run(v1.tables_initializer())
 
-    def read(self) -> dict[str, np.ndarray]:
-        return {name: np.array(value) for name, value in self._session.run(self._reads).items()}
+    def read(self, names: Iterable[str]) -> dict[str, np.ndarray]:
+        """Those of the names that are variables."""
+        reads = {name: self._reads[name] for name in names if name in self._reads}
+        return {name: np.array(value) for name, value in self._session.run(reads).items()}
 
     def write(self, values: dict[str, np.ndarray]) -> None:
         # A resource variable adopts the buffer that it is fed, which must not be the caller's.
@@ -48,7 +52,11 @@ class Variables:
 
         def save_files(staged: str) -> None:
             self._session.run(saver.saver_def.save_tensor_name, {saver.saver_def.filename_tensor_name: staged})
-            saver.export_meta_graph(f"{staged}.meta")
+            meta_graph = saver.export_meta_graph()
+            for node in meta_graph.graph_def.node:
+                node.device = ""  # Or a machine without that GPU could not restore it.
+            meta_graph_for_tf115(meta_graph)
+            Path(f"{staged}.meta").write_bytes(meta_graph.SerializeToString())
 
         with self._session.graph.as_default():
-            checkpoints.write(prefix, save_files)
+            checkpoint_writing.write(prefix, save_files)

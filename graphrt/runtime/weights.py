@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from graphrt._files import local_path
 from graphrt.errors import InputError, ModelError
-from graphrt.runtime import checkpoints
+from graphrt.runtime import checkpoints, weight_files
 from graphrt.spec import Spec
 
 Weights = str | os.PathLike[str] | Mapping[str, Any] | Sequence[Any]
@@ -27,6 +28,15 @@ def match_weights(graph: tf.Graph, weights: Weights, wanted: Collection[str]) ->
     """Checked values by variable name. A checkpoint must have all that are `wanted`; a dict may have some."""
     variables = graph_variables(graph)
     found: Mapping[str, Any]
+    if isinstance(weights, str | os.PathLike) and weight_files.is_weight_file(path := local_path(weights)):
+        weights = stored = weight_files.read(path)
+        if isinstance(stored, dict):
+            weights = weight_files.by_variable(stored, list(variables))
+            if missing := [name for name in wanted if name in variables and name not in weights]:
+                raise ModelError(
+                    f"{path} has no value for {', '.join(missing[:5])}. Its names are: {', '.join(list(stored)[:12])}. "
+                    "Give the variables those names, or pass weights= a dict or a list made from the file."
+                )
     if isinstance(weights, str | os.PathLike):
         found = checkpoints.read(weights, {name: _slot(variables[name]) for name in wanted if name in variables})
     elif isinstance(weights, Mapping):
@@ -54,9 +64,7 @@ def checked(name: str, spec: Spec, value: Any) -> np.ndarray:
 
 def _slot(variable: tf.Variable) -> checkpoints.Slot:
     with variable.graph.as_default():
-        piece = variable.to_proto().save_slice_info_def
-    part = tuple(slice(start, start + size) for start, size in zip(piece.var_offset, piece.var_shape, strict=True))
-    return checkpoints.Slot(piece.full_name or variable.op.name, part)
+        return checkpoints.slot_of(variable.to_proto())
 
 
 def _names_in_order(graph: tf.Graph, count: int) -> list[str]:

@@ -19,6 +19,7 @@ import numpy as np
 import graphrt
 
 DATA = Path(__file__).with_name("data")
+WEIGHTS = "as the weights of a build function"
 SECONDS, BYTES = 60, 8 * 2**30
 
 
@@ -33,8 +34,16 @@ def models():
     module.weight = tf.Variable(tf.ones((4, 2)))
     encode = tf.function(lambda obs: obs @ module.weight, input_signature=[tf.TensorSpec((None, 4))])
     tf.saved_model.save(module, "tf2", signatures=encode)
-    graphrt.load_encoder("model.keras").save("model.pbtxt")
-    yield from ((Path(name), None) for name in ("model.keras", "tf2", "model.pbtxt"))
+    saved, encoder = ("model.pbtxt", "model.onnx", "model.tflite"), graphrt.load_encoder("model.keras")
+    for name in saved:
+        encoder.save(name)
+    yield from ((Path(name), None) for name in ("model.keras", "tf2", *saved))
+    yield from ((DATA / "formats" / name, None) for name in ("hub_module/module", "keras_1_th/model.h5"))
+    yield from ((DATA / "formats" / name, "latent") for name in ("sharded_v1", "cudnn_gru"))
+    yield from ((DATA / "formats/stable_baselines" / name, "logits") for name in ("lstm.zip", "dqn.pkl"))
+    yield from (
+        (DATA / "formats/weight_files" / name, WEIGHTS) for name in ("by_name.npz", "nested.npy", "world_models.json")
+    )
     for name in ("mlp_vae/checkpoint", "mlp_vae/saved_model", "mlp_vae/frozen.pb", "keras_vae/encoder.h5"):
         yield DATA / name, "mean"
     yield from ((DATA / "awkward" / name, "latent") for name in ("old_single_file", "lstm_loop/frozen.pb"))
@@ -54,9 +63,20 @@ def damages(content, count, others, draw):
         yield f"flipped at {places}", bytes(flipped)
 
 
+def two_layers(obs):
+    import tensorflow.compat.v1 as tf
+
+    return tf.layers.dense(tf.layers.dense(obs, 4, name="a"), 2, name="b")
+
+
 def outcome(path, output):
+    options = (
+        {"source": two_layers, "weights": path, "input_shape": (3,)}
+        if output == WEIGHTS
+        else {"source": path, "output": output}
+    )
     try:
-        with graphrt.load_encoder(path, output=output) as encoder:
+        with graphrt.load_encoder(**options) as encoder:
             encoder(np.zeros([size or 1 for size in encoder.input_spec.shape], encoder.input_spec.dtype))
     except graphrt.GraphrtError:
         return "refused"
@@ -74,7 +94,7 @@ def main(count, seed=0):
         (shutil.copytree if source.is_dir() else shutil.copy)(source, copy)
         assert outcome(copy, output) == "loaded", source
         for file in sorted(copy.rglob("*")) or [copy]:
-            if file.is_file() and file.suffix != ".npz":
+            if file.is_file() and file.name != "expected.npz":
                 content = file.read_bytes()
                 for title, damaged in damages(content, count, others, draw):
                     print(file, title, flush=True)

@@ -149,9 +149,13 @@ def test_sampled_output(sampled_mlp, models, mlp):
         assert_allclose(draws.std(0) / deviation, 1, atol=0.2)
 
 
-def test_noise_in_a_loop_cannot_be_seeded():
+def test_noise_in_a_loop_of_unknown_length_cannot_be_seeded():
     def build(obs):
-        return tf.while_loop(lambda i, x: i < 2, lambda i, x: (i + 1, x + tf.random_normal(tf.shape(x))), [0, obs])[1]
+        return tf.while_loop(
+            lambda i, x: i < 2 + tf.cast(obs[0, 0], tf.int32),
+            lambda i, x: (i + 1, x + tf.random_normal(tf.shape(x))),
+            [0, obs],
+        )[1]
 
     with pytest.warns(UserWarning, match="cannot be seeded"):
         encoder = load_encoder(build, input_shape=(2000,))

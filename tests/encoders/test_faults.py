@@ -28,7 +28,7 @@ def contents(folder):
 @posix_only
 def test_damaged_files_load_or_raise_under_a_cap_on_time_and_memory(tmp_path):
     script = Path(__file__).with_name("damage_models.py")
-    done = subprocess.run([sys.executable, script, "6"], cwd=tmp_path, capture_output=True, text=True, timeout=900)
+    done = subprocess.run([sys.executable, script, "4"], cwd=tmp_path, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-3000:]
     assert " refused" in done.stdout.splitlines()[-1]
 
@@ -83,7 +83,7 @@ def test_a_full_disk_leaves_the_earlier_save(mlp, tmp_path, name):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("moves_done", range(4))
+@pytest.mark.parametrize("moves_done", range(7))
 def test_ctrl_c_while_saving_leaves_a_whole_checkpoint(tmp_path, monkeypatch, moves_done):
     with counter() as runtime:
         runtime.save(tmp_path / "model")

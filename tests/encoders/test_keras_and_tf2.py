@@ -144,10 +144,22 @@ def test_an_unneeded_custom_layer_with_several_results(library, name, tmp_path):
         load_encoder(tmp_path / name)
 
 
-def test_stateful_rnn_is_pointed_out():
-    model = tf_keras.Sequential([tf_keras.layers.SimpleRNN(2, stateful=True, batch_input_shape=(1, 1, 3))])
-    with pytest.warns(UserWarning, match="keeps no state"):
-        load_encoder(model)
+@both_libraries
+@pytest.mark.parametrize("name", [None, "model.h5", "model.keras"])
+def test_a_stateful_rnn_carries_its_state_from_zero(library, name, tmp_path):
+    layers = library.layers
+    obs = layers.Input(batch_shape=(1, 1, 3))
+    hidden = layers.LSTM(4, stateful=True, return_sequences=True)(obs)
+    model = scrambled(library.Model(obs, layers.GRU(2, stateful=True)(hidden)))
+    expected = [model(step[None, None]).numpy()[0] for step in SEQUENCES[0]]
+    if name:
+        model.save(str(tmp_path / name))
+    encoder = load_encoder(tmp_path / name if name else model)
+    for _ in range(2):
+        assert_allclose([encoder(step) for step in SEQUENCES[0]], expected, atol=1e-5)
+        encoder.reset()
+    afresh = load_encoder(model, state=[])
+    assert_allclose([afresh(SEQUENCES[0, :1]) for _ in range(2)], [expected[0]] * 2, atol=1e-5)
 
 
 def test_tf_module_with_two_signatures(tmp_path):

@@ -120,10 +120,12 @@ def test_keras_model_in_a_v1_graph_keeps_its_trained_weights():
         expected, (kernel, bias) = model.predict(obs), model.get_weights()[:2]
         assert_allclose(load_encoder(model).batch(obs), expected, atol=1e-5)
         assert_allclose(load_encoder(model, output="hidden").batch(obs), obs @ kernel + bias, atol=1e-5)
+        own = tf_keras.src.backend.get_session()
         with tf.Session() as second:
             second.run(tf.global_variables_initializer())
-            with pytest.warns(UserWarning, match="session="):
-                assert_allclose(load_encoder(model).batch(obs), expected, atol=1e-5)
+            with pytest.raises(GraphrtError, match="session="):
+                load_encoder(model)
+            assert_allclose(load_encoder(model, session=own).batch(obs), expected, atol=1e-5)
     tf_keras.backend.clear_session()
 
 

@@ -43,7 +43,7 @@ def test_pixel_examples(monkeypatch, capsys, tmp_path):
     assert "Box(-1.0, 1.0, (84, 84, 4), float32)" in capsys.readouterr().out
     run_example("augment_scans.py", tmp_path / "sheet.png")
     assert float(capsys.readouterr().out.split()[-1]) > 0.8 and (tmp_path / "sheet.png").exists()
-    run_example("world_model.py")
+    run_example("evolve_controller.py")
     idle, trained = map(float, re.findall(r"-\d+\.\d+", capsys.readouterr().out))
     assert trained > idle / 2
 

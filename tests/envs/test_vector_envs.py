@@ -67,7 +67,7 @@ def test_equals_wrapping_each_env(request, name, options, resets):
 def test_one_call_for_the_whole_batch(mlp, monkeypatch):
     envs, shapes, run = wrap(gymnasium.make_vec("CartPole-v1", 16), mlp), [], SessionEngine.run
     monkeypatch.setattr(
-        SessionEngine, "run", lambda engine, value, noise: shapes.append(value.shape) or run(engine, value, noise)
+        SessionEngine, "run", lambda engine, values, noise: shapes.append(values[0].shape) or run(engine, values, noise)
     )
     envs.reset(seed=0)
     assert envs.step(envs.action_space.sample())[0].shape == (16, 6) and shapes == [(16, 4)] * 2

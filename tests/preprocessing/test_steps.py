@@ -1,4 +1,6 @@
 import pickle
+import runpy
+from pathlib import Path
 
 import cv2
 import gymnasium
@@ -8,6 +10,7 @@ import tensorflow.compat.v1 as tf
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from PIL import Image
 from skimage.color import rgb2gray
 from skimage.transform import resize
 
@@ -59,6 +62,35 @@ def assert_as_library(found, expected):
 def test_resize_equals_the_library(method, size, new_size, channels, dtype):
     picture = image(size + channels, dtype)
     assert_as_library(Preprocessor([Resize(*new_size, method)])(picture), RESIZES[method](picture, new_size))
+
+
+@settings(max_examples=16, derandomize=True, deadline=None, database=None)
+@given(
+    st.tuples(st.integers(5, 210), st.integers(5, 160)),
+    st.tuples(st.integers(1, 90), st.integers(1, 90)),
+    st.sampled_from([((), np.uint8), ((3,), np.uint8), ((), np.float32)]),
+    st.sampled_from(["nearest", "bilinear", "bicubic", "lanczos"]),
+)
+def test_resize_equals_pillow(size, new_size, kind, kernel):
+    picture = image(size + kind[0], kind[1])
+    resized = Image.fromarray(picture)
+    for step in ((new_size[1], size[0]), new_size[::-1]):  # Columns first, which the newest Pillow no longer always does.
+        resized = resized.resize(step, Image.Resampling[kernel.upper()])
+    expected = np.asarray(resized)
+    found = Preprocessor([Resize(*new_size, f"pillow-{kernel}")])(picture)
+    assert found.dtype == expected.dtype
+    assert_allclose(found, expected, rtol=0, atol=1e-5)
+
+
+def test_resize_equals_the_real_imresize():
+    recorder = runpy.run_path(str(Path(__file__).with_name("record_imresize.py")))
+    found = [
+        Preprocessor([Resize(*size, "imresize" if kernel == "bilinear" else f"imresize-{kernel}")])(
+            recorder["picture"](dtype, shape)
+        )
+        for dtype, shape, size, kernel in recorder["CASES"]
+    ]
+    assert_array_equal(np.concatenate(found, axis=None), np.load(recorder["PATH"]))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])

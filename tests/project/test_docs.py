@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("wrapping-envs", "encoders", "runtime", "pixels", "many-envs", "engines")),
+    *(f"docs/{name}.md" for name in ("wrapping-envs", "encoders", "runtime", "pixels")),
 ]
 OLD_SCRIPT_PAGES = [f"docs/old-{name}.md" for name in ("scripts", "tensorflow", "contrib", "gym")]
 

@@ -10,19 +10,27 @@ import tensorflow as tf
 
 from graphrt.errors import InputError, ModelError
 from graphrt.loading.formats.live_session import graph_nodes
-from graphrt.loading.source import Request, Source
+from graphrt.loading.request import Request
+from graphrt.loading.source import Source
+from graphrt.model.model import SOLE_INPUT
 from graphrt.runtime.building import call_build
 from graphrt.runtime.weights import match_weights
 
 
 def read(build: Callable[..., Any], request: Request) -> Source:
-    request.refuse("a build function", "session")
+    request.refuse("a build function", "session", "tags")
     if request.input_shape is None:
         raise InputError("A build function needs input_shape=, the shape of one observation, such as (64, 64, 3).")
+    inference = _inference_arguments(build)
     with tf.Graph().as_default() as graph:
-        dtype = "float32" if request.input_dtype is None else request.input_dtype
-        observation = tf.compat.v1.placeholder(dtype, (None, *request.input_shape), "observation")
-        result = call_build(build, observation, **_inference_arguments(build))
+        inputs = {
+            name: tf.compat.v1.placeholder(spec.dtype, spec.shape, name)
+            for name, spec in request_specs(request).items()
+        }
+        by_name = isinstance(request.input_shape, Mapping)
+        result = (
+            call_build(build, **inputs, **inference) if by_name else call_build(build, *inputs.values(), **inference)
+        )
 
     def values(names: list[str]) -> Mapping[str, Any]:
         if request.weights is None:
@@ -32,13 +40,28 @@ def read(build: Callable[..., Any], request: Request) -> Source:
             )
         return match_weights(graph, request.weights, names)
 
-    source = Source(graph_nodes(graph), values, inputs={"observation": observation.name})
+    source = Source(graph_nodes(graph), values, inputs={name: tensor.name for name, tensor in inputs.items()})
+    for name in inference:
+        source.told(f"The build function has a parameter {name!r}, which gets False.")
+    if by_name:
+        in_state = [pair[0] for pair in request.state or () if isinstance(pair, list | tuple) and pair]
+        source.default_input = {name: name for name in inputs if name not in tf.nest.flatten(in_state)}
     _name_results(result, source)
     if not source.outputs:
         raise ModelError(
             f"Expected the build function to return a tensor, or a tuple or dict of them; found {result!r}."
         )
     return source
+
+
+def request_specs(request: Request) -> dict[str, tf.TensorSpec]:
+    """For a source that doesn't declare its inputs."""
+    specs = {}
+    for name in request.input_shape if isinstance(request.input_shape, Mapping) else [SOLE_INPUT]:
+        shape, dtype = list(request.of_input("input_shape", name)), request.of_input("input_dtype", name)
+        shape.insert(request.of_input("batch_axis", name) or 0, None)
+        specs[name] = tf.TensorSpec(shape, "float32" if dtype is None else dtype)
+    return specs
 
 
 def _inference_arguments(build: Callable[..., Any]) -> dict[str, bool]:

@@ -6,17 +6,27 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from graphrt._files import visible_entries
 from graphrt.errors import ModelError
 from graphrt.freezing.nodes import Nodes
 from graphrt.loading.formats import graph_file, protos, restore_ops
-from graphrt.loading.source import Request, Source
-from graphrt.runtime.checkpoints import sibling
+from graphrt.loading.request import Request
+from graphrt.loading.source import Source
+from graphrt.runtime.checkpoints import earlier_prefixes, sibling
 
 
-def read(prefix: Path, request: Request) -> Source:
-    request.refuse("a checkpoint", "custom_objects")
+def read(prefix: Path, request: Request, is_latest: bool = False) -> Source:
+    """`is_latest`: the user named a folder, not this checkpoint."""
+    request.refuse("a checkpoint", "custom_objects", "tags")
+    metas = _metas_like(prefix)
+    if is_latest and len(metas) > 1:
+        # A Saver names a step in the `checkpoint` file before it writes that step's graph.
+        prefix = next(
+            (one for one in [prefix, *earlier_prefixes(prefix.parent)] if sibling(one, ".meta").is_file()), prefix
+        )
     weights = prefix if request.weights is None else request.weights
-    meta = _find_meta(prefix)
+    # Training loops often write the graph with their first checkpoint only.
+    meta = sibling(prefix, ".meta") if sibling(prefix, ".meta").is_file() else metas[0] if len(metas) == 1 else None
     if meta is None and (prefix.parent / "graph.pbtxt").is_file():
         return graph_file.read(prefix.parent / "graph.pbtxt", Request(weights=weights))
     if meta is None:
@@ -26,13 +36,23 @@ def read(prefix: Path, request: Request) -> Source:
         )
     meta_graph = protos.parse(meta, tf.compat.v1.MetaGraphDef, "graph_def", "a MetaGraph")
     nodes = Nodes(meta_graph.graph_def)
-    return Source(nodes, restore_ops.reader(nodes, meta_graph.saver_def.restore_op_name, weights))
+    source = Source(nodes, restore_ops.reader(nodes, meta_graph, weights), is_checkpoint=True)
+    if is_latest:
+        source.proved(
+            f"{prefix.name!r} is the newest whole checkpoint"
+            + ("." if meta.stem == prefix.name else f", and {meta.name!r} its only graph.")
+        )
+    return source
 
 
-def _find_meta(prefix: Path) -> Path | None:
-    """Training loops often write the graph with their first checkpoint only."""
-    if sibling(prefix, ".meta").is_file():
-        return sibling(prefix, ".meta")
-    stem = prefix.name.rstrip("0123456789").removesuffix("-")
-    others = [file for file in prefix.parent.glob("*.meta") if file.stem.rstrip("0123456789").removesuffix("-") == stem]
-    return others[0] if len(others) == 1 else None
+def _metas_like(prefix: Path) -> list[Path]:
+    """Those of any step of the same run."""
+
+    def stem(name: str) -> str:
+        return name.rstrip("0123456789").removesuffix("-")
+
+    return [
+        file
+        for file in visible_entries(prefix.parent)
+        if file.suffix == ".meta" and stem(file.stem) == stem(prefix.name)
+    ]

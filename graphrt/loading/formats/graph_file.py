@@ -9,13 +9,13 @@ import tensorflow as tf
 
 from graphrt.errors import InputError, ModelError
 from graphrt.freezing.nodes import VARIABLES, Nodes
-from graphrt.loading.formats import protos, restore_ops
-from graphrt.loading.saving import SAVED_OUTPUT
-from graphrt.loading.source import Request, Source
+from graphrt.loading.formats import own_files, protos, restore_ops
+from graphrt.loading.request import Request
+from graphrt.loading.source import Source
 
 
 def read(path: Path, request: Request) -> Source:
-    request.refuse("a graph file", "custom_objects")
+    request.refuse("a graph file", "custom_objects", "tags")
     nodes = Nodes(protos.parse(path, tf.compat.v1.GraphDef, "node", "a TensorFlow graph"))
 
     def no_weights(names: list[str]) -> NoReturn:
@@ -25,7 +25,7 @@ def read(path: Path, request: Request) -> Source:
         )
 
     if request.weights is None:
-        return Source(nodes, no_weights, outputs={"latent": SAVED_OUTPUT} if SAVED_OUTPUT in nodes else {})
+        return own_files.recognised(Source(nodes, no_weights), path)
     if not any(node.op in VARIABLES for node in nodes):
         raise InputError(f"{path} is frozen, so weights= would have no effect. Load the checkpoint itself.")
     return Source(nodes, restore_ops.reader(nodes, None, request.weights))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from graphrt._frames import user_line
 from graphrt._tf.graph_defs import eager_mode
-from graphrt._tf.legacy_layers import keras_own_session
+from graphrt._tf.legacy_layers import keras_own_sessions
 from graphrt._tf.session import summary
-from graphrt.errors import InputError, ModelError, ModelWarning
-from graphrt.freezing.nodes import Nodes, type_attr
-from graphrt.freezing.variables import written_by
+from graphrt.errors import InputError, ModelError
+from graphrt.freezing.nodes import Nodes, type_attr, writes_variable
 from graphrt.loading.formats import keras_tracing, keras_weights, live_session
-from graphrt.loading.source import Request, Source
+from graphrt.loading.request import Request
+from graphrt.loading.source import Source
 
 
 def read(model: Any, request: Request) -> Source:
@@ -62,7 +60,10 @@ def read_eager_model(model: Any, request: Request) -> Source:
                 _declare(node, captured[node.name], variables)
     by_node = {name: values[id(handle)] for name, handle in captured.items() if id(handle) in values}
     nodes = Nodes(graph_def)
-    return trace.source(nodes, lambda names: by_node, written_by(nodes, nodes))
+    handles = {id(_backing(variable).handle) for variable in keras_tracing.state_variables(model)}
+    source = trace.source(nodes, lambda names: by_node, [name for name, one in captured.items() if id(one) in handles])
+    source.updates = {node.name for node in nodes if writes_variable(node)}
+    return source
 
 
 def _trace(model: Any, specs: dict[str, tf.TensorSpec]) -> tuple[Any, keras_tracing.Trace]:
@@ -139,19 +140,20 @@ def _read_graph_model(model: Any, request: Request) -> Source:
     for layer in keras_tracing.all_layers(model):
         results = [
             tensor
-            for index in range(len(layer.inbound_nodes))
+            for index in range(len(layer._inbound_nodes))
             for tensor in tf.nest.flatten(layer.get_output_at(index))
         ]
         trace.layers[layer.name] = list(dict.fromkeys(tensor.name for tensor in results if tensor.op.name in used))
+    state = [variable.op.name for variable in keras_tracing.state_variables(model)]
+    for layer in keras_tracing.stateful_layers(model):
+        # Keras 2.2 keeps an update as a pair, and makes its op only when it compiles a function.
+        for variable, value in (update for update in layer.updates if isinstance(update, tuple)):
+            op, dtype = ("AssignVariableOp", "dtype") if variable.op.type == "VarHandleOp" else ("Assign", "T")
+            name = nodes.fresh_name(f"{variable.op.name}/graphrt_update")
+            nodes.put(name, op, [variable.op.name, value.name], **{dtype: type_attr(value.dtype)})
     if request.weights is not None:
         values = {weight.op.name: array for weight, array in given_weights(model, request.weights)}
-        return trace.source(nodes, lambda names: values)
-    state = [
-        variable.op.name
-        for layer in keras_tracing.all_layers(model)
-        if getattr(layer, "stateful", False)
-        for variable in tf.nest.flatten(getattr(layer, "states", []))
-    ]
+        return trace.source(nodes, lambda names: values, state)
     return trace.source(nodes, lambda names: _trained_values(graph, request.session, names), state)
 
 
@@ -160,7 +162,7 @@ def _trained_values(graph: tf.Graph, session: Any, names: list[str]) -> dict[str
     if session is not None:
         return live_session.variable_values(session, names)
     found = []
-    for candidate in dict.fromkeys([keras_own_session(), tf.compat.v1.get_default_session()]):
+    for candidate in dict.fromkeys([*keras_own_sessions(), tf.compat.v1.get_default_session()]):
         if candidate is not None and candidate.graph is graph:
             with contextlib.suppress(ModelError):
                 found.append(live_session.variable_values(candidate, names))
@@ -170,12 +172,10 @@ def _trained_values(graph: tf.Graph, session: Any, names: list[str]) -> dict[str
             "or pass session= the Session that holds them."
         )
     if not all(np.array_equal(found[0][name], found[-1][name]) for name in names):
-        line = user_line()
-        warnings.warn_explicit(
-            "Keras's own Session and the default Session hold different weights for this model. "
-            "Those in Keras's own were taken; pass session= to choose.",
-            ModelWarning,
-            line.file,
-            line.number,
+        raise ModelError(
+            "Keras's own Session and the default Session hold different weights for this model, and one of them "
+            "is likely untrained. Pass session= the one that it was trained or loaded in; for "
+            "Keras's own, that is what "
+            "keras.backend.get_session() gives while no Session is the default."
         )
     return found[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -11,20 +12,27 @@ from graphrt._tf.callables import without_hooks
 from graphrt._tf.session import summary
 from graphrt.errors import InputError, ModelError
 from graphrt.freezing.nodes import Nodes
-from graphrt.loading.source import Request, Source
+from graphrt.loading.request import Request
+from graphrt.loading.source import Source
 
 
 def read(source: Any, request: Request) -> Source:
-    request.refuse("a live Session", "weights")
+    request.refuse("a live Session", "weights", "tags")
     is_tensor = isinstance(source, tf.Tensor)
     session = (request.session or tf.compat.v1.get_default_session()) if is_tensor else source
     if session is None:
         raise InputError("A tensor's weights live in a Session, and none is the default one. Pass session=.")
-    for tensor in (source, request.output, request.input, *request.constants):
+    for tensor in tf.nest.flatten(
+        [source, request.output, request.input, _pairs(request.state), list(request.constants)]
+    ):
         if isinstance(tensor, tf.Tensor) and not (tf.is_symbolic_tensor(tensor) and tensor.graph is session.graph):
             raise InputError(f"{tensor!r} isn't in the graph of this Session. Pass the Session that trained it.")
     outputs = {source.name: source.name} if is_tensor else {}
     return Source(graph_nodes(session.graph), lambda names: variable_values(session, names), outputs=outputs)
+
+
+def _pairs(state: Any) -> Any:
+    return list(state.items()) if isinstance(state, Mapping) else state
 
 
 def graph_nodes(graph: tf.Graph) -> Nodes:

@@ -4,38 +4,86 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.framework.variable_pb2 import VariableDef
 
 from graphrt.errors import InputError
-from graphrt.freezing.nodes import Nodes, node_name, port
+from graphrt.freezing import cudnn
+from graphrt.freezing.evaluation import Evaluation
+from graphrt.freezing.nodes import Nodes, data_inputs, node_name, port
 from graphrt.runtime import checkpoints
 from graphrt.runtime.checkpoints import Slot
 
+Read = Callable[[list[str]], Mapping[str, np.ndarray]]
+_RESTORES = ("RestoreV2", "RestoreSlice", "Restore")
 
-def reader(nodes: Nodes, restore_op: str | None, path: Any) -> Callable[[list[str]], Mapping[str, np.ndarray]]:
+
+def reader(nodes: Nodes, meta_graph: tf.compat.v1.MetaGraphDef | None, path: object) -> Read:
     if not isinstance(path, Path):
         raise InputError(f"Expected weights= to be a checkpoint's path for this format, found {type(path).__name__}.")
-    slots = _slots(nodes, restore_op)
-    return lambda names: checkpoints.read(path, {name: slots.get(name, Slot(name)) for name in names})
+    slots, recipes = _parts(meta_graph) if meta_graph else {}, {}
+    for name, value in _assignments(nodes, meta_graph.saver_def.restore_op_name if meta_graph else ""):
+        if nodes[value].op in _RESTORES:
+            slots[name] = _slot(nodes, value)
+        elif recipe := _Recipe.of(nodes, value):
+            recipes[name] = recipe
+
+    def read(names: list[str]) -> Mapping[str, np.ndarray]:
+        plain = checkpoints.read(path, {name: slots.get(name, Slot(name)) for name in names if name not in recipes})
+        return plain | {name: recipes[name].value(path) for name in names if name in recipes}
+
+    return read
 
 
-def _slots(nodes: Nodes, restore_op: str | None) -> dict[str, Slot]:
-    """A Saver may store a variable under another name, or as a part of a larger one."""
-    known = restore_op and restore_op in nodes
-    slots: dict[str, Slot] = {}
-    for node in nodes.among(nodes.ancestors([str(restore_op)], control=True)) if known else nodes:
-        if node.op not in ("Assign", "AssignVariableOp"):
-            continue
-        value = nodes.origin(node.input[1])
-        restore = nodes[value]
-        if restore.op in ("RestoreV2", "RestoreSlice", "Restore"):
-            key = _text(nodes, restore.input[1], port(value))
-            part = "" if restore.op == "Restore" else _text(nodes, restore.input[2], port(value))
-            slots.setdefault(node_name(nodes.origin(node.input[0])), Slot(key, _slices(part)))
-    return slots
+def _assignments(nodes: Nodes, restore_op: str) -> list[tuple[str, str]]:
+    """What the Saver puts into each variable: it may store one under another name, or as a part of a larger one."""
+    restored = nodes.descendants(node.name for node in nodes if node.op in _RESTORES)
+    if restore_op and restore_op in nodes:
+        restored &= nodes.ancestors([restore_op], control=True)
+    assigns = [node for node in nodes.among(restored) if node.op in ("Assign", "AssignVariableOp")]
+    return [(node_name(nodes.origin(node.input[0])), nodes.origin(node.input[1])) for node in reversed(assigns)]
+
+
+def _slot(nodes: Nodes, restored: str) -> Slot:
+    restore = nodes[restored]
+    part = "" if restore.op == "Restore" else _text(nodes, restore.input[2], port(restored))
+    return Slot(_text(nodes, restore.input[1], port(restored)), _slices(part))
+
+
+def _parts(meta_graph: tf.compat.v1.MetaGraphDef) -> dict[str, Slot]:
+    """The pieces of partitioned variables, for a graph without a Saver, as a TF-Hub module's is."""
+    stored = meta_graph.collection_def.get(tf.compat.v1.GraphKeys.GLOBAL_VARIABLES)
+    variables = map(VariableDef.FromString, stored.bytes_list.value if stored else ())
+    return {
+        node_name(one.variable_name): checkpoints.slot_of(one) for one in variables if one.save_slice_info_def.full_name
+    }
+
+
+class _Recipe(NamedTuple):
+    """How a variable is computed from stored tensors, as a cuDNN layer's vector is. It beats the raw vector."""
+
+    nodes: Nodes
+    result: str
+    slots: dict[str, Slot]  # By placeholder.
+
+    @classmethod
+    def of(cls, whole: Nodes, result: str) -> _Recipe | None:
+        nodes, slots = Nodes(whole.graph_def(whole.ancestors([result], control=True))), {}
+        for node in nodes:
+            for index, edge in enumerate(data_inputs(node)):
+                if nodes[edge].op == "RestoreV2":
+                    dtype = tf.as_dtype(nodes[edge].attr["dtypes"].list.type[port(edge)])
+                    node.input[index] = nodes.put_placeholder(f"{node_name(edge)}/stored_{port(edge)}", dtype, None)
+                    slots[f"{node.input[index]}:0"] = _slot(whole, edge)
+        return cls(nodes, result, slots) if slots else None
+
+    def value(self, path: Path) -> np.ndarray:
+        cudnn.replace_by_plain_ops(self.nodes)
+        with Evaluation(self.nodes, [self.result]) as run:
+            return run(checkpoints.read(path, self.slots))[0]
 
 
 def _text(nodes: Nodes, reference: str, index: int) -> str:

@@ -1,0 +1,59 @@
+"""What the record_*.py scripts here have in common. Like them, it runs on real TensorFlow 1.15."""
+
+import functools
+import io
+import os
+import shutil
+import zipfile
+
+import h5py
+import numpy as np
+import tensorflow as tf
+
+DATA = os.path.join(os.path.dirname(os.path.abspath(__file__)), "data")
+
+
+def fresh_folder(*parts):
+    folder = os.path.join(*parts)
+    shutil.rmtree(folder, ignore_errors=True)
+    os.makedirs(folder)
+    return folder
+
+
+def uniform(*shape):
+    return np.random.RandomState(0).uniform(-1, 1, shape).astype(np.float32)
+
+
+def scramble(session):
+    """Values far from the initial ones, so that an unrestored variable shows."""
+    session.run(tf.global_variables_initializer())
+    rng = np.random.RandomState(1)
+    for variable in tf.global_variables():
+        if variable.dtype.base_dtype.is_floating:
+            low = 0.5 if "variance" in variable.name else -0.5
+            variable.load(rng.uniform(low, low + 1, variable.shape.as_list()), session)
+
+
+def write_proto(path, proto):
+    with open(path, "wb") as file:
+        file.write(proto.SerializeToString(deterministic=True))
+
+
+def save_checkpoint(session, prefix, saver=None):
+    """As Saver.save, but with the same bytes each time."""
+    saver = saver or tf.train.Saver()
+    saver.save(session, prefix, write_state=False, write_meta_graph=False)
+    write_proto(prefix + ".meta", saver.export_meta_graph())
+
+
+def save_arrays(path, **arrays):
+    """As np.savez, without the time of day."""
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, array in sorted(arrays.items()):
+            content = io.BytesIO()
+            np.save(content, array)
+            archive.writestr(zipfile.ZipInfo(name + ".npy"), content.getvalue())
+
+
+def timeless_h5():
+    h5py.Group.create_dataset = functools.partialmethod(h5py.Group.create_dataset, track_times=False)
