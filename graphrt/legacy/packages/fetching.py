@@ -10,6 +10,7 @@ import importlib.util
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,6 +24,7 @@ from uv import find_uv_bin
 from graphrt.errors import GraphrtError
 
 _TIME_LIMIT = 3600
+_DID_NOT_BUILD = r"Failed to (download and )?build|Failed to (parse|install)"
 # Old setup.py files import pkg_resources, and some need what setuptools 58 dropped.
 _BUILD_TOOLS = ["setuptools<80", *(["setuptools<58\nwheel<0.38"] if sys.version_info < (3, 12) else [])]
 
@@ -83,19 +85,29 @@ class Fetcher:
 
     def any(self, requirement: str, *, before: str | None = None) -> Release | None:
         """The newest release, built from its source if need be."""
+        dated = [f"--exclude-newer-package={Requirement(requirement).name}={before}"] if before else []
         errors = []
         for number, tools in enumerate(_BUILD_TOOLS):
             constraints = self._scratch / f"build-{number}.txt"
             constraints.write_text(tools)
             try:
                 # As a relative path, since uv splits this option at spaces.
-                dated = [f"--exclude-newer-package={Requirement(requirement).name}={before}"] if before else []
                 return self._fetch(requirement, f"--build-constraints={constraints.name}", *dated)
             except BuildError as error:
                 errors.append(error)
-        raise errors[0]
+        backend = self._scratch / "copying" / "setuptools"
+        backend.mkdir(parents=True, exist_ok=True)
+        (backend / "__init__.py").touch()
+        shutil.copy(Path(__file__).with_name("copying_backend.py"), backend / "build_meta.py")
+        try:
+            # Without uv's cache, from which other installs would take our wheel for the package's own.
+            return self._fetch(
+                requirement, "--no-build-isolation", "--no-cache", *dated, PYTHONPATH=str(backend.parent)
+            )
+        except BuildError:
+            raise errors[0] from None
 
-    def _fetch(self, requirement: str, *options: str) -> Release | None:
+    def _fetch(self, requirement: str, *options: str, **environment: str) -> Release | None:
         key = (requirement, *options)
         if key not in self._fetched:
             folder = Path(tempfile.mkdtemp(dir=self._scratch))
@@ -106,17 +118,16 @@ class Fetcher:
             try:
                 done = subprocess.run(
                     command, cwd=self._scratch, capture_output=True, encoding="utf-8", errors="replace",
-                    stdin=subprocess.DEVNULL, timeout=_TIME_LIMIT,
+                    env=os.environ | environment, stdin=subprocess.DEVNULL, timeout=_TIME_LIMIT,
                 )
             except subprocess.TimeoutExpired:
                 raise GraphrtError(f"Fetching {requirement} took more than {_TIME_LIMIT} seconds.") from None
             if done.returncode == 0:
                 self._fetched[key] = Release(next(iter(metadata.distributions(path=[str(folder)]))), folder)
-            elif "No solution found" in done.stderr:
+            elif "No solution found" in done.stderr and not re.search(_DID_NOT_BUILD, done.stderr):
                 self._fetched[key] = None
             else:
-                is_the_release = re.search(r"Failed to (download and )?build|Failed to (parse|install)", done.stderr)
-                kind = BuildError if is_the_release else GraphrtError
+                kind = BuildError if re.search(_DID_NOT_BUILD, done.stderr) else GraphrtError
                 raise kind(f"uv could not install {requirement}:\n{done.stderr.strip()[-1500:]}")
         return self._fetched[key]
 

@@ -24,7 +24,7 @@ from graphrt.legacy.packages.fetching import Fetcher, Release
 from graphrt.legacy.packages.lock import Lock
 
 # These run in the script's process, beside the project's packages.
-_HOSTS = ("tensorflow", "tensorflow-cpu", "tf-keras", "matplotlib", "h5py", "rich")
+_HOSTS = ("tensorflow", "tensorflow-cpu", "tf-keras", "matplotlib", "h5py", "rich", "ipython")
 _IMPORT_TIME_LIMIT = 300
 
 

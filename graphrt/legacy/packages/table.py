@@ -23,6 +23,10 @@ _LEFT_OUT = {
         "|ssl|typing|uuid|wsgiref|python|tkinter|os|sys|re|time|math|random|json|csv|glob|collections|itertools"
         "|datetime|shutil|gzip|zipfile|urllib2?"
     ),
+    "it is an editor, which runs from your own environment": (
+        "jupyter(-(client|console|core|server))?|jupyterlab.*|notebook|ipykernel|qtconsole|spyder.*|nbconvert"
+        "|widgetsnbextension"
+    ),
     "it is a tool for installing": "pip|setuptools|wheel|distribute|pkg-resources|conda(-.*)?|anaconda(-.*)?|graphrt",
     "it belongs to the author's system": (
         "mkl(-.*)?|intel-openmp|cudatoolkit|cudnn|nvidia-(cu|nccl|tensorrt).*|python-apt|apturl|command-not-found"

@@ -33,6 +33,15 @@ def python(*arguments, cwd):
     return subprocess.run([sys.executable, "-m", *arguments], cwd=cwd, capture_output=True, text=True, timeout=120)
 
 
+def replace_with_source(wheel, files):
+    with tarfile.open(wheel.with_name("plain-1.0.tar.gz"), "w:gz") as archive:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(f"plain-1.0/{name}")
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    wheel.unlink()
+
+
 def test_the_two_commands(index, project, tmp_path):
     index("helper", "1.0", "tensorflow-gpu==1.12", "numpy==1.14", "inner")
     index("helper", "2.0")
@@ -115,14 +124,25 @@ def test_a_pin_that_exists_only_as_source_is_built(index, project):
         "pyproject.toml": b"[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']",
         "backend.py": backend.encode(), wheel.name: wheel.read_bytes(),
     }
-    with tarfile.open(wheel.with_name("plain-1.0.tar.gz"), "w:gz") as archive:
-        for name, content in files.items():
-            entry = tarfile.TarInfo(f"plain-1.0/{name}")
-            entry.size = len(content)
-            archive.addfile(entry, io.BytesIO(content))
-    wheel.unlink()
+    replace_with_source(wheel, files)
     install(project, requirements="plain==1.0")
     assert versions(project) == {"plain": "1.0"}
+
+
+@pytest.mark.parametrize(
+    ("sources", "expected"), [(b"plain/__init__.py", {"plain": "1.0", "inner": "1.0"}), (b"a.c", {"plain": "2.0"})]
+)
+def test_a_pure_release_whose_setup_py_is_broken_is_copied(index, project, sources, expected):
+    index("plain", "2.0")
+    index("inner", "1.0")
+    files = {
+        "setup.py": b"print 'Python 2'", "plain/__init__.py": b"", "plain.egg-info/top_level.txt": b"plain",
+        "plain.egg-info/PKG-INFO": b"Name: plain\nVersion: 1.0", "plain.egg-info/SOURCES.txt": sources,
+        "plain.egg-info/requires.txt": b"inner>=1.\n[more]\nabsent",
+    }
+    replace_with_source(index("plain", "1.0"), files)
+    install(project, requirements="plain==1.0")
+    assert versions(project) == expected
 
 
 def test_a_second_machine_gets_the_same(index, project, tmp_path):

@@ -142,7 +142,7 @@ def test_the_translation_is_kept_until_the_file_changes(graphrt_run, tmp_path):
     def run(number):
         write(tmp_path, {"old.py": f"import sys\nprint {number}, 'fissix' in sys.modules"})
         os.utime(tmp_path / "old.py", (0, 0))
-        return graphrt_run(tmp_path / "old.py", env={"PYTHONDONTWRITEBYTECODE": ""}).stdout
+        return graphrt_run(tmp_path / "old.py", env={"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": ""}).stdout
 
     assert [run(1), run(1), run(2)] == ["1 True\n", "1 False\n", "2 True\n"]
     [cache] = (tmp_path / "__pycache__").iterdir()
