@@ -24,6 +24,7 @@ session_run = pywrap_tf_session.TF_SessionRun_wrapper
 # TensorFlow's own answers, which count the nodes that are really there.
 real_version = pywrap_tf_session.PyGraph.version.fget
 real_operations = pywrap_tf_session.PyGraph.get_operations
+_PLAIN_TYPES = (np.float32, np.float64, np.bool_)
 flatten_feeds = nest.flatten_dict_items
 
 
@@ -62,6 +63,11 @@ def cast_feed(value: Any, dtype: Any) -> np.ndarray:
         raise TypeError(type(value))
     if isinstance(value, int) and stock._convert_to_numpy_obj(dtype, value) != value:
         raise TypeError(value)
+    if type(value) in (list, float, bool) and dtype in _PLAIN_TYPES:
+        # What follows parses NumPy's version on each call. For these, every version gives the same.
+        plain = np.asarray(value)
+        if plain.dtype.kind == np.dtype(dtype).kind:
+            return plain.astype(dtype)
     if hasattr(stock, "numpy_compat"):  # From TensorFlow 2.18.
         return stock.numpy_compat.np_asarray(value, dtype)
     return stock.np.asarray(value, dtype)

@@ -8,16 +8,22 @@ from typing import Any
 import tensorflow as tf
 
 _LEAVES = (str, tf.Tensor, tf.Operation, tf.Variable, tf.SparseTensor, tf.IndexedSlices)
+_LEAF_TYPES: set[type] = set()  # Those seen so far, for speed.
 
 
 def key_of(structure: Any) -> Any:
     """Holds ids, so whoever keeps a key must keep a snapshot() too, or the ids could be reused."""
     kind = type(structure)
+    if kind in _LEAF_TYPES:
+        return id(structure)
     if kind is list or isinstance(structure, tuple):
-        return (kind, *[key_of(item) for item in structure])
+        return (kind, *map(key_of, structure))
     if kind is dict or kind is OrderedDict:
         return (kind, key_of(list(structure)), key_of(list(structure.values())))
-    return structure if kind is str else id(structure)
+    if kind is str:
+        return structure
+    _LEAF_TYPES.add(kind)
+    return id(structure)
 
 
 def snapshot(structure: Any) -> Any:

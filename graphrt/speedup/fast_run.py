@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import tensorflow.compat.v1 as tf
 
-from graphrt._tf import direct_run
+from graphrt._tf import direct_run, tiny_calls
 from graphrt._tf.denormals import flushing
 from graphrt._tf.listener import Function, this_thread
 from graphrt.speedup import call_keys, scheduling
@@ -154,7 +154,7 @@ class FastRun:
                     options = type(options).FromString(options.SerializeToString())
                     options.run_options.inter_op_thread_pool = -1
                     made = stock_make(session, options)
-                    made.graphrt_call = flushing
+                    made.graphrt_call = tiny_calls.run_inline if scheduling.is_tiny(ops or ()) else flushing
                     return made
             return stock_make(session, options)
 

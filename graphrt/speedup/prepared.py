@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from graphrt._tf import direct_run
+from graphrt._tf import direct_run, tiny_calls
 from graphrt._tf.denormals import flushing
 from graphrt.speedup import scheduling
+from graphrt.speedup.state import state_of
 
 _TRIALS = 6  # Of each way.
+RUNS_BEFORE_CALLABLE = 100  # TensorFlow compiles the graph again for a callable, which a few hundred runs repay.
 _LONG_RUN_SECONDS = 0.005  # Beyond this a hand-over to the pool costs nothing worth saving.
 
 
@@ -30,13 +32,30 @@ class PreparedRun:
         self._timings: tuple[list[float], list[float]] | None = None
         if scheduling.may_run_inline(session, ops):
             self._timings = [], []
+        self._runs_left = RUNS_BEFORE_CALLABLE if self._timings else -1
+        self._ends = feeds, tensors, targets
+        self._tiny_call: tiny_calls.Call | None = None
 
     def run(self, session: Any, arrays: list[np.ndarray]) -> list[Any]:
         try:
+            if self._tiny_call is not None and tiny_calls.are_tiny(arrays):
+                return self._tiny_call(arrays)
+            self._runs_left -= 1
+            if not self._runs_left:
+                self._bind_if_tiny(session)
             return self.run_raw(arrays)
         except tf.errors.OpError as error:
             failure = error
         direct_run.raise_as_stock(session, failure)
+
+    def _bind_if_tiny(self, session: Any) -> None:
+        feeds, tensors, targets = self._ends
+        ops = scheduling.ancestors([*(tensor.op for tensor in tensors), *targets])
+        if ops is not None and scheduling.is_tiny(ops) and len(session.list_devices()) == 1:
+            # A Session never frees a callable's executors, so a plan that is made again takes the same one.
+            names = tuple(tuple(each.name for each in part) for part in self._ends)
+            bound = state_of(session).backend.tiny_calls
+            self._tiny_call = bound[names] = bound.get(names) or tiny_calls.bind(session, *names)
 
     def run_raw(self, arrays: list[np.ndarray]) -> list[Any]:
         """An error lacks the op and the message that Session.run adds."""

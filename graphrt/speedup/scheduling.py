@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
 import tensorflow as tf
 
-from graphrt._tf import callables, denormals, direct_run
+from graphrt._tf import callables, denormals, direct_run, tiny_calls
 
 _LARGE_GRAPH_OPS = 5000
 _SMALL_MATRIX = 1 << 18
+_SIZE_FROM_VALUES = frozenset({"Enter", "ReadFile", "RestoreV2"})
 _NEVER_WAITS = (
     "Variable",
     "VarHandle",
@@ -76,6 +78,18 @@ def is_small_and_dense(ops: Iterable[tf.Operation]) -> bool:
             if (op.inputs[1].shape.num_elements() or 0) > _SMALL_MATRIX:
                 return False
     return found
+
+
+def is_tiny(ops: Iterable[tf.Operation]) -> bool:
+    """So small, given tiny feeds, that no kernel would add its terms in another order on several threads."""
+    for op in ops:
+        if "Conv" in op.type or op.type in _SIZE_FROM_VALUES:
+            return False
+        for tensor in op.outputs:
+            sizes = [size or 1 for size in tensor.shape.as_list()] if tensor.shape.rank else []
+            if max(sizes, default=0) > tiny_calls.MOST_ROWS or math.prod(sizes) > tiny_calls.MOST_ELEMENTS:
+                return False
+    return True
 
 
 def tune_new_session(session: Any) -> tf.compat.v1.ConfigProto:

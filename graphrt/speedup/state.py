@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from graphrt._frames import SourceLine
     from graphrt._tf.deferred.blueprint import Draw
+    from graphrt._tf.tiny_calls import Call
     from graphrt.speedup.fast_run import Plan
     from graphrt.speedup.healing.healer import Healer
     from graphrt.speedup.healing.recycling import Parked, Usage
@@ -44,6 +45,7 @@ class Backend:
     restrictions: int = 0
     plans: dict[object, Plan] = field(default_factory=dict)
     prepared: weakref.WeakKeyDictionary[object, object] = field(default_factory=weakref.WeakKeyDictionary)
+    tiny_calls: dict[object, Call] = field(default_factory=dict)
     usage: Usage | None = None  # While it may yet be recycled.
 
 

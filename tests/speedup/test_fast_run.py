@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tensorflow.python.client.session import BaseSession
 
-from graphrt.speedup import fast_run, state, switch
+from graphrt.speedup import fast_run, prepared, state, switch
 
 Pair = collections.namedtuple("Pair", "left right")
 REPEATS = 20  # Past the trial of the pool against inline.
@@ -39,6 +39,22 @@ def denormal_numbers_are_zero_on_any_thread(session):
     tiny = x * x
     for _ in range(REPEATS):
         yield session.run(tiny, {x: 1e-20}), np.float32(1e-20) * np.float32(1e-20)
+
+
+@program(served=True)
+def a_long_tiny_training_keeps_its_bits_its_stream_and_its_own_arrays(session):
+    tf.set_random_seed(1)
+    x, weight = tf.placeholder(tf.float32, [None, 64]), tf.Variable(tf.random_normal([64, 64]), use_resource=False)
+    loss = tf.reduce_mean(tf.square(tf.matmul(x, weight) - tf.random_normal([64])))
+    fetches = [tf.train.AdamOptimizer().minimize(tf.check_numerics(loss, "loss")), loss, tf.identity(x)]
+    session.run(tf.global_variables_initializer())
+    for step in range(prepared.RUNS_BEFORE_CALLABLE + 30):
+        rows = np.random.default_rng(step).normal(size=(128 if step % 9 else 200, 64)).astype(np.float32)
+        results, weights = session.run(fetches, {x: rows}), session.run(weight)
+        rows[:], total = 0, weights.sum()
+        weights[:] = 0
+        yield results, total
+    yield outcome(session.run, fetches, {x: rows + np.nan})[0]
 
 
 @program(served=True)
