@@ -100,8 +100,12 @@ static inline PyObject *call_slot(void *slot, Operator *op, PyObject *left, PyOb
 }
 
 /* Python calls a slot function that both operands share only once, so the gate asks each of them in turn. */
-static inline PyObject *operate(Operator *op, PyObject *left, PyObject *right) {
+static inline PyObject *operate(Operator *op, int for_arrays, PyObject *left, PyObject *right) {
     Original *first = original_of(left), *second = op->reflected ? original_of(right) : NULL;
+    if ((first == &originals[ARRAY]) != for_arrays) first = NULL;
+    if ((second == &originals[ARRAY]) != for_arrays) second = NULL;
+    /* Up to NumPy 2.0, a scalar passes what it cannot do itself to the array's slot. */
+    if (for_arrays && first == NULL && second == NULL) return call_slot(SLOT(&originals[ARRAY], op), op, left, right);
     int old = agree(left, right) ? 0 : caller_is_old(is_old);
     if (old < 0) return NULL;
     for (;; old = 1) {
@@ -127,8 +131,9 @@ static inline int is_plain(PyObject *value) {
     static PyObject *slot##_gate(PyObject *left, PyObject *right) { \
         if (is_plain(left) && is_plain(right) && agree(left, right)) \
             return call_slot(originals[ARRAY].number.slot, &slot##_operator, left, right); \
-        return operate(&slot##_operator, left, right); \
-    }
+        return operate(&slot##_operator, 1, left, right); \
+    } \
+    static PyObject *slot##_scalar_gate(PyObject *left, PyObject *right) { return operate(&slot##_operator, 0, left, right); }
 
 #define OPERATORS(X) \
     X(add, add) X(subtract, sub) X(multiply, mul) X(true_divide, truediv) X(floor_divide, floordiv) \
@@ -139,14 +144,13 @@ OPERATORS(BOTH_GATES)
 BOTH_GATES(power, pow)
 GATE(nb_divmod, "__divmod__", "__rdivmod__")
 
-static PyObject *power_gate(PyObject *base, PyObject *exponent, PyObject *modulus) {
-    if (modulus != Py_None) Py_RETURN_NOTIMPLEMENTED; /* As NumPy does. */
-    return nb_power_gate(base, exponent);
-}
-
-static PyObject *inplace_power_gate(PyObject *base, PyObject *exponent, PyObject *modulus) {
-    return nb_inplace_power_gate(base, exponent);
-}
+/* NumPy takes no modulus either. */
+#define WITH_MODULUS(gate) \
+    static PyObject *gate(PyObject *base, PyObject *exponent, PyObject *modulus) { \
+        return modulus == Py_None ? nb_##gate(base, exponent) : Py_NewRef(Py_NotImplemented); \
+    }
+WITH_MODULUS(power_gate) WITH_MODULUS(power_scalar_gate)
+WITH_MODULUS(inplace_power_gate) WITH_MODULUS(inplace_power_scalar_gate)
 
 static PyObject *compare_gate(PyObject *self, PyObject *other, int how) {
     static const char *names[] = {"__lt__", "__le__", "__eq__", "__ne__", "__gt__", "__ge__"};
@@ -239,8 +243,8 @@ static PyObject *remember(PyObject *module, PyObject *args) {
 }
 
 /* A slot that has changed since remember() now leads to a Python method. */
-#define PUT(slot, gate) if (number->slot != originals[at].number.slot) number->slot = gate;
-#define PUT_BOTH(slot, stem) PUT(nb_##slot, nb_##slot##_gate) PUT(nb_inplace_##slot, nb_inplace_##slot##_gate)
+#define PUT(slot, name) if (number->slot != originals[at].number.slot) number->slot = at == ARRAY ? name##_gate : name##_scalar_gate;
+#define PUT_BOTH(slot, stem) PUT(nb_##slot, nb_##slot) PUT(nb_inplace_##slot, nb_inplace_##slot)
 
 static PyObject *install(PyObject *module, PyObject *args) {
     PyTypeObject *dtype;
@@ -253,11 +257,11 @@ static PyObject *install(PyObject *module, PyObject *args) {
     for (int at = 0; at < type_count; at++) {
         PyNumberMethods *number = originals[at].type->tp_as_number;
         OPERATORS(PUT_BOTH)
-        PUT(nb_divmod, nb_divmod_gate) PUT(nb_power, power_gate) PUT(nb_inplace_power, inplace_power_gate)
-        PUT(nb_bool, truth_gate)
+        PUT(nb_divmod, nb_divmod) PUT(nb_power, power) PUT(nb_inplace_power, inplace_power)
         if (originals[at].type->tp_richcompare != originals[at].compare) originals[at].type->tp_richcompare = compare_gate;
     }
     PyTypeObject *array = originals[ARRAY].type;
+    array->tp_as_number->nb_bool = truth_gate;
     array->tp_as_mapping->mp_subscript = read_gate;
     array->tp_as_mapping->mp_ass_subscript = write_gate;
     *array->tp_as_sequence = array_sequence; /* Iteration uses these, with plain integers. */

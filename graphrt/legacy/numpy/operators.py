@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ _ARITHMETIC = (
 )
 _ORDER = ("lt", "le", "gt", "ge")
 _PYTHON_NUMBERS = (int, float, complex)
+# There a scalar passes what it cannot do itself to the array's slot, which would lead back to the scalar's method.
+_ASKS_THE_ARRAY = np.__version__.startswith("2.0.")
 _ndarray = np.ndarray
 _Method = Callable[..., Any]
 
@@ -83,6 +85,9 @@ def _for_scalar(original: _Method, name: str) -> _Method:
             mine, theirs = promoted(self, other, signed)
             if mine is not self or theirs is not other:
                 return apply(theirs, mine) if reflected else apply(mine, theirs)
+        if _ASKS_THE_ARRAY and type(other) is not type(self) and not (stem == "mul" and isinstance(other, Sequence)):
+            dtype = np.result_type(self, other) if isinstance(other, np.number) else None
+            return getattr(np.asarray(self, dtype), name)(other)
         return original(self, other)
 
     return method

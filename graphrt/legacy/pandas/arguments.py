@@ -57,9 +57,9 @@ def install() -> None:
     if MAJOR >= 3:
         adapt(pd, "date_range bdate_range", _frequency)
         adapt(BOTH, "asfreq resample", _frequency)
-        for old, new in _FILLS.items():
-            for cls in (pd.api.typing.Resampler, pd.api.typing.DataFrameGroupBy, pd.api.typing.SeriesGroupBy):
-                patch(cls, old, getattr(cls, new), why=f"Now called {new}.", old_only=True)
+    for old, new in _FILLS.items():
+        for cls in (pd.api.typing.Resampler, pd.api.typing.DataFrameGroupBy, pd.api.typing.SeriesGroupBy):
+            patch(cls, old, getattr(cls, new), why=f"Now called {new}.", old_only=True)
 
 
 def _by_position(real: Function) -> Function:

@@ -35,6 +35,7 @@ _making_view = contextvars.ContextVar("making_view", default=False)
 
 
 def install() -> None:
+    adapt(_INDEXERS[:2], "__setitem__", _replacing_columns)
     if MAJOR < 3:
         return
     adapt((*BOTH, *_INDEXERS[:2]), "__getitem__", viewing)
@@ -190,13 +191,6 @@ def writing(real: Function) -> Function:
 
     def call(self: Any, *args: Any, **kwargs: Any) -> Any:
         data = _data(self)
-        if (
-            real.__name__.strip("_") == "setitem"
-            and data.ndim == 2
-            and self is not data
-            and _replaces_columns(self, *args)
-        ):
-            return None
         # A value that is a view of something must not make its new place one too.
         args = tuple(arg.copy() if isinstance(arg, BOTH) else arg for arg in args)
         with _in_place(data):
@@ -205,8 +199,17 @@ def writing(real: Function) -> Function:
     return call
 
 
+def _replacing_columns(real: Function) -> Function:
+    """frame.loc[:, "a"] = array gives the column the array's dtype."""
+
+    def __setitem__(self: Any, key: Any, value: Any) -> None:
+        if self.obj.ndim == 1 or not _replaces_columns(self, key, value):
+            real(self, key, value)
+
+    return __setitem__
+
+
 def _replaces_columns(indexer: Any, key: Any, value: Any) -> bool:
-    """frame.loc[:, "a"] = array gave the column the array's dtype."""
     if not (isinstance(key, tuple) and len(key) == 2 and isinstance(key[0], slice) and key[0] == slice(None)):
         return False
     frame = indexer.obj
