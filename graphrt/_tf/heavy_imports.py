@@ -12,7 +12,6 @@ from types import ModuleType
 
 from graphrt._patching import hooks
 from graphrt._patching.lazy import LazyModule
-from graphrt._process import collector_paused  # noqa: F401
 
 # Each of these imports a large library at its top, for a case that few programs meet.
 _IMPORTERS = {

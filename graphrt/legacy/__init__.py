@@ -14,7 +14,7 @@ NUMPY_VERSIONS = (1, 2)
 _enabled: str | None = None
 
 
-def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1, heal: bool = False) -> None:
+def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1, heal: bool = True) -> None:
     """Give this process, and the Python processes it starts, the APIs that `graphrt run` gives a script.
 
     Call it before importing TensorFlow or gym. It lasts until the process ends.
@@ -22,7 +22,8 @@ def enable_legacy(tf: int = 1, gym: str = "0.15", numpy: int = 1, heal: bool = F
     tf: 1 for TensorFlow 1.15's API, 2 to leave TensorFlow alone.
     gym: "0.15" for the conventions of gym 0.9 to 0.21, or "0.25" or "0.26".
     numpy: 1 for NumPy 1's arithmetic and indexing, 2 to leave its operators alone. Old names work with both.
-    heal: also speed up Session.run, and keep loops that build ops at a flat time per step.
+    heal: also speed up Session.run, and keep loops that build ops flat in time and memory, with the same numbers.
+        False turns both off.
     """
     global _enabled
     if tf not in TF_VERSIONS:

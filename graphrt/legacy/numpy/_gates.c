@@ -1,4 +1,4 @@
-/* Keeps NumPy's operators at full speed. It holds no rule of its own, and graphrt gives the same answers without it.
+/* Keeps NumPy's operators at full speed. The rules are those of the Python methods, and tests hold the two equal.
  *
  * operators.py and indexing.py put Python methods on NumPy's types, which every operation would have to pass. A gate
  * takes their place in the type's C slot. It goes straight to NumPy, and calls the Python method only for old code,
@@ -99,8 +99,12 @@ static inline PyObject *call_slot(void *slot, Operator *op, PyObject *left, PyOb
     return is_power ? ((ternaryfunc)slot)(left, right, Py_None) : ((binaryfunc)slot)(left, right);
 }
 
+static inline int is_short_number(PyObject *value) {
+    return PyFloat_CheckExact(value) || (PyLong_CheckExact(value) && is_between(value, -INT_MAX, INT_MAX));
+}
+
 /* Python calls a slot function that both operands share only once, so the gate asks each of them in turn. */
-static inline PyObject *operate(Operator *op, int for_arrays, PyObject *left, PyObject *right) {
+static PyObject *operate(Operator *op, int for_arrays, PyObject *left, PyObject *right) {
     Original *first = original_of(left), *second = op->reflected ? original_of(right) : NULL;
     if ((first == &originals[ARRAY]) != for_arrays) first = NULL;
     if ((second == &originals[ARRAY]) != for_arrays) second = NULL;
@@ -108,6 +112,13 @@ static inline PyObject *operate(Operator *op, int for_arrays, PyObject *left, Py
     if (for_arrays && first == NULL && second == NULL) return call_slot(SLOT(&originals[ARRAY], op), op, left, right);
     int old = agree(left, right) ? 0 : caller_is_old(is_old);
     if (old < 0) return NULL;
+    if (old && !for_arrays && (is_short_number(left) || is_short_number(right))) {
+        /* The commonest case, as in `0.9 * q.max()`, without the Python call: promotion._beside_scalar. */
+        PyObject *number = first ? right : left;
+        PyObject *wide = PyObject_CallOneArg((PyObject *)originals[PyFloat_CheckExact(number) ? FLOAT64 : INT64].type, number);
+        if (wide != NULL) Py_SETREF(wide, first ? operate(op, 0, left, wide) : operate(op, 0, wide, right));
+        return wide;
+    }
     for (;; old = 1) {
         PyObject *result = Py_NewRef(Py_NotImplemented);
         if (first != NULL)
@@ -125,6 +136,8 @@ static inline int is_plain(PyObject *value) {
     return IS(Py_TYPE(value), ARRAY) || PyFloat_CheckExact(value) || (PyLong_CheckExact(value) && is_between(value, -32768, 65535));
 }
 
+static inline int is_double(PyObject *value) { return IS(Py_TYPE(value), FLOAT64) || PyFloat_CheckExact(value); }
+
 /* The first call is a tail call: NumPy reuses a large temporary array only if no foreign C code is on the stack. */
 #define GATE(slot, forward, reflected) \
     static Operator slot##_operator = {offsetof(PyNumberMethods, slot), forward, reflected}; \
@@ -133,7 +146,11 @@ static inline int is_plain(PyObject *value) {
             return call_slot(originals[ARRAY].number.slot, &slot##_operator, left, right); \
         return operate(&slot##_operator, 1, left, right); \
     } \
-    static PyObject *slot##_scalar_gate(PyObject *left, PyObject *right) { return operate(&slot##_operator, 0, left, right); }
+    static PyObject *slot##_scalar_gate(PyObject *left, PyObject *right) { \
+        if (is_double(left) && is_double(right)) \
+            return call_slot(originals[FLOAT64].number.slot, &slot##_operator, left, right); \
+        return operate(&slot##_operator, 0, left, right); \
+    }
 
 #define OPERATORS(X) \
     X(add, add) X(subtract, sub) X(multiply, mul) X(true_divide, truediv) X(floor_divide, floordiv) \
