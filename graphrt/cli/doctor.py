@@ -11,7 +11,7 @@ from graphrt._patching import startup
 from graphrt.cli.install import say
 from graphrt.cli.run import gym_option, tf_option
 
-_PLACES_SHOWN = 3
+_PLACES_SHOWN = 10
 
 
 @click.command()

@@ -45,10 +45,11 @@ def _is_python_2(script: Path | None, start: Path) -> bool:
         return any(
             detection.is_only_python_2(notebook_cells.as_python(cell).encode()) for cell in notebook.cells.values()
         )
-    sign = detection.sign_of_python_2(script, start)
-    if sign and not (sign.file == script and sign.is_syntax):
+    python, sign = detection.decide(script, start)
+    if sign and not (sign.file == script and sign.weight == detection.Weight.SYNTAX):
         print(
-            f"graphrt: running this as Python 2, because of {short_path(str(sign.file))!r}, line {sign.line}. "
-            "`--python 2` or `--python 3` settles it.", file=sys.stderr,
+            f"graphrt: running this as Python {python}, {'since' if python == 2 else 'although'} "
+            f"{short_path(str(sign.file))!r}, line {sign.line}, is Python 2. `--python 2` or `--python 3` settles it.",
+            file=sys.stderr,
         )
-    return sign is not None
+    return python == 2

@@ -50,7 +50,7 @@ class Project:
             elif use.kind != "name" or root in PYTHON_2_MODULES and root not in _CHECKED:
                 continue
             elif not self._is_installed(root):
-                if root not in own:
+                if root not in own and root not in sys.stdlib_module_names:  # Such as msvcrt, on another system.
                     self.findings.append(Finding(root, f"Not installed. {hints.advice_for_missing(root)}", use.place))
             elif root in _CHECKED:
                 self.to_probe.append(use)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import configparser
 import dataclasses
+import os
 import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -90,7 +91,7 @@ class Declared:
             pending = ""
 
     def _line(self, line: str, source: str, base: Path, into: list[Wish]) -> None:
-        line = line.strip()
+        line = re.sub(r"\$\{(\w+)\}", lambda variable: os.environ.get(variable[1], variable[0]), line.strip())
         if option := _OPTION.fullmatch(line):
             self._option(option[1], option[2].strip("\"'"), source, base, into)
         elif _LOCATION.match(line):
@@ -123,7 +124,8 @@ class Declared:
                 raise InputError(f"{source} names {location!r}, and there is no such file or folder.")
             location = path.as_uri()
         # GitHub closed its git:// service.
-        url = urlsplit(re.sub(r"^(git\+)?git://github\.com", "git+https://github.com", location))
+        location = re.sub(r"^(git\+)?git://github\.com", "git+https://github.com", location)
+        url = urlsplit(location)
         fragment = parse_qs(url.fragment)
         last = url.path.rstrip("/").rpartition("/")[2]
         archive = _WHEEL_OR_ARCHIVE.match(last)
@@ -131,10 +133,10 @@ class Declared:
         if "egg" not in fragment and (hosted := re.search(r"/([^/]+)/(archive|tarball|zipball)/", url.path)):
             name = hosted[1]
         name = re.sub(r"(-|==)\d.*|-(dev|master)$", "", name)
-        inside = f"subdirectory={fragment['subdirectory'][0]}" if "subdirectory" in fragment else ""
+        inside = f"#subdirectory={fragment['subdirectory'][0]}" if "subdirectory" in fragment else ""
         if self.project.name == name and (self.project / "setup.py").exists():
             return  # `pip freeze` lists the project itself.
-        into.append(Wish(_requirement(f"{name} @ {url._replace(fragment=inside).geturl()}", source), source))
+        into.append(Wish(_requirement(f"{name} @ {location.partition('#')[0]}{inside}", source), source))
 
     def _setup_files(self, folder: Path) -> None:
         if folder in self._seen:

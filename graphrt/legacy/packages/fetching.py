@@ -24,7 +24,7 @@ from uv import find_uv_bin
 from graphrt.errors import GraphrtError
 
 _TIME_LIMIT = 3600
-_DID_NOT_BUILD = r"Failed to (download and )?build|Failed to (parse|install)"
+_DID_NOT_BUILD = r"Failed to (download and )?build|Failed to (parse|install|resolve requirements from)|build backend"
 # Old setup.py files import pkg_resources, and some need what setuptools 58 dropped.
 _BUILD_TOOLS = ["setuptools<80", *(["setuptools<58\nwheel<0.38"] if sys.version_info < (3, 12) else [])]
 

@@ -98,8 +98,8 @@ def _store(project: Path) -> Path:
     if not folder.belongs_to_user(str(store)):
         raise GraphrtError(f"Another user owns {store} or can write to it. Remove it, or work in your own copy.")
     (store / ".gitignore").write_text("*\n")
-    for leftover in store.glob("unfinished-*"):
-        if time.time() - leftover.stat().st_mtime > _STALE_SECONDS:
+    for leftover in (*store.glob("unfinished-*"), *store.glob(f"{folder.TAG}-*")):
+        if str(leftover) != folder.current(str(store)) and time.time() - leftover.stat().st_mtime > _STALE_SECONDS:
             shutil.rmtree(leftover, ignore_errors=True)
     return store
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 from pathlib import Path
 
 from graphrt._files import write_atomically
@@ -38,7 +39,7 @@ class Lock:
             raise InputError(f"Cannot read {file} ({error}). Restore it, or delete it to choose afresh.") from None
 
     def write(self, project: Path) -> None:
-        content = {"format": _FORMAT, **dataclasses.asdict(self)}
+        content = {"format": _FORMAT, **dataclasses.asdict(self), "added": [*map(without_credentials, self.added)]}
         write_atomically(project / NAME, json.dumps(content, indent=2, sort_keys=True).encode() + b"\n")
 
     def recorded(self, wish: Wish) -> str | None:
@@ -48,4 +49,9 @@ class Lock:
 
 
 def asked(wish: Wish) -> str:
-    return wish.requirement.url or str(wish.requirement.specifier)
+    return without_credentials(wish.requirement.url or str(wish.requirement.specifier))
+
+
+def without_credentials(text: str) -> str:
+    """The file is meant to be committed."""
+    return re.sub(r"(https?://)[^/\s]*@", r"\1", text)

@@ -104,6 +104,8 @@ IMPORTS = {
             "editdistance", "natsort", "pydot", "graphviz", "flask", "xlrd", "ipdb", "munch", "bunch", "dotmap",
             "sacred", "pyDOE", "imutils", "hickle", "python_speech_features", "setproctitle", "toml", "emoji",
             "contextlib2", "mock", "parameterized", "cachetools", "sortedcontainers", "humanize", "autograd",
+            "pyrouge", "rouge", "progress", "pyhocon", "munkres", "tensorboard_logger", "mir_eval", "resampy", "pydub",
+            "terminaltables", "attrdict", "addict", "yacs", "redis",
         )
     },
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import enum
 import itertools
 import re
 import warnings
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from graphrt.legacy import project_files
 
 _MOST_FILES = 1000
+_SAMPLE = 100  # Every run pays for reading these.
 _ROOT_MARKS = (".git", ".graphrt", "graphrt.lock", "setup.py", "requirements.txt")
 _ONLY_MODULES = set(
     "BaseHTTPServer ConfigParser Queue SocketServer StringIO Tkinter __builtin__ cPickle cStringIO copy_reg httplib "
@@ -28,39 +30,68 @@ _SUSPECT = re.compile(
         sorted(_ONLY_MODULES | _ONLY_BUILTINS | _ONLY_METHODS)
     ).encode() + rb")|<>|[(,=] ?0[0-7]{3}\b|\n *\t|print.*,[ \t]*\r?\n"
 )
+_OLD_STATEMENT = re.compile(rb"""print[ \t]*["'>]|print[ \t]+[\w\[]+[(.,\[\r\n]|except [\w.]+ ?, ?\w+ ?:""")
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from[ \t]+(\.*)([\w.]*)[ \t]+)?import[ \t]*(\([^)]*\)|.*)")
+
+
+class Weight(enum.IntEnum):
+    HINT = 0  # Such as xrange in a function, which may never be called.
+    STRONG = 1  # Such as `import cPickle`, which fails on the other Python.
+    SYNTAX = 2  # The file does not parse as the other Python.
 
 
 class Sign(NamedTuple):
     python: int
     file: Path
     line: int
-    is_syntax: bool  # The file does not parse as the other Python.
+    weight: Weight
 
 
-def sign_of_python_2(script: Path | None, folder: Path) -> Sign | None:
-    """Why the program is Python 2, if it is. `folder` is the first place that its imports look in."""
+class Verdict(NamedTuple):
+    python: int
+    sign_of_python_2: Sign | None = None  # What decided it, or else what leaves a doubt.
+
+
+def decide(script: Path | None, folder: Path) -> Verdict:
+    """`folder` is the first place that the program's imports look in."""
     root = _root(folder)
-    own = list(_reachable(script, [folder, root])) if script else []
-    first = sign(script) if script and (_is_suspect(script) or not _parses(_read(script))) else None
-    if first and first.is_syntax:
-        return first if first.python == 2 else None
-    if any(map(_is_suspect, own)):
-        signs = [found for found in map(sign, own) if found]
-        for is_syntax in (True, False):
-            deciding = [found for found in signs if found.is_syntax == is_syntax]
-            if deciding:
-                return deciding[0] if all(found.python == 2 for found in deciding) else None
-    # What the program imports could be either. A stray script must not decide it, so most of the signs must agree.
-    is_project = any((root / mark).exists() for mark in _ROOT_MARKS)
-    everything = project_files.walk(root) if is_project else root.glob("*.py")
-    files = [file for file in itertools.islice(everything, _MOST_FILES) if file.suffix == ".py"]
-    suspects = (sign(file) for file in files if _is_suspect(file) and not _parses(_read(file)))
-    old = [found for found in suspects if found and found.python == 2]
-    if len(old) * 10 < len(files) or not old or any(found and found.python == 3 for found in map(sign, own)):
-        return None
-    new = [found for found in map(sign, files) if found and found.python == 3]
-    return old[0] if len(old) > 2 * len(new) else None
+    first = sign(script, is_script=True) if script else None
+    if first and first.weight == Weight.SYNTAX:
+        return Verdict(2, first) if first.python == 2 else Verdict(3)
+    imported = list(_reachable(script, [folder, root]))[1:] if script else []
+    files = _sample_of(root)
+    suspects = [file for file in files if _OLD_STATEMENT.search(_read(file))]
+    if not (suspects or first and first.python == 2 or any(map(_is_suspect, imported))):
+        return Verdict(3)
+    signs = [found for found in (first, *map(sign, imported)) if found]
+    deciding = [found for found in signs if found.weight == max(other.weight for other in signs)]
+    if deciding and all(found.python == 2 for found in deciding):
+        return Verdict(2, deciding[0])
+    if deciding and deciding[0].weight > Weight.HINT:
+        return Verdict(3)
+    return _by_the_whole_project(root, files, suspects)
+
+
+def _by_the_whole_project(root: Path, files: list[Path], suspects: list[Path]) -> Verdict:
+    """A stray script must not decide it, so most of the signs must agree."""
+    old = [found for file in suspects if not _parses(_read(file)) and (found := sign(file))]
+    if not old:
+        return Verdict(3)
+    if len(old) * 10 >= len(files):
+        new = [found for found in map(sign, files) if found and found.python == 3 and found.weight > Weight.HINT]
+        if len(old) > 2 * len(new):
+            return Verdict(2, old[0])
+    return Verdict(3, old[0] if _is_root(root) else None)
+
+
+def _sample_of(root: Path) -> list[Path]:
+    """The files nearest the top. A folder with no mark of a project may be a home, so only its own files count."""
+    everything = project_files.walk(root, most_folders=_SAMPLE if _is_root(root) else 1)
+    return list(itertools.islice((file for file in everything if file.suffix == ".py"), _SAMPLE))
+
+
+def _is_root(folder: Path) -> bool:
+    return any((folder / mark).exists() for mark in _ROOT_MARKS)
 
 
 def explains(error: BaseException) -> bool:
@@ -74,21 +105,21 @@ def explains(error: BaseException) -> bool:
     return is_of_a_dict and error.name in {*_ONLY_METHODS, "has_key"}  # type: ignore[attr-defined]
 
 
-def sign(file: Path) -> Sign | None:
+def sign(file: Path, *, is_script: bool = False) -> Sign | None:
     content = _read(file)
     try:
         tree = _parse(content)
     except (SyntaxError, ValueError) as error:
-        return Sign(2, file, getattr(error, "lineno", 1) or 1, True) if is_only_python_2(content) else None
+        return Sign(2, file, getattr(error, "lineno", 1) or 1, Weight.SYNTAX) if is_only_python_2(content) else None
     has_print_function = b"print_function" in content
     for node in ast.walk(tree):
         if _is_new_syntax(node, has_print_function):
-            return Sign(3, file, node.lineno, True)  # type: ignore[attr-defined]
+            return Sign(3, file, node.lineno, Weight.SYNTAX)  # type: ignore[attr-defined]
     if shebang := re.match(rb"#!.*python([23])", content):
-        return Sign(int(shebang[1]), file, 1, False)
+        return Sign(int(shebang[1]), file, 1, Weight.STRONG)
     if re.search(rb"version_info|sys\.version|\bsix\b|\bPY[23]\b|\bpast\b|\bbuiltins\b", content):
         return None  # It is written for both.
-    return _sign_in_names(tree, file, content)
+    return _sign_in_names(tree, file, content, Weight.STRONG if is_script else Weight.HINT)
 
 
 def _is_new_syntax(node: ast.AST, has_print_function: bool) -> bool:
@@ -110,7 +141,7 @@ def _is_new_syntax(node: ast.AST, has_print_function: bool) -> bool:
     return False
 
 
-def _sign_in_names(tree: ast.Module, file: Path, content: bytes) -> Sign | None:
+def _sign_in_names(tree: ast.Module, file: Path, content: bytes, of_a_name: Weight) -> Sign | None:
     nodes = list(ast.walk(tree))
     guarded = {
         id(inner) for node in nodes if isinstance(node, ast.Try) and len(node.body) <= 3 for inner in ast.walk(node)
@@ -119,27 +150,29 @@ def _sign_in_names(tree: ast.Module, file: Path, content: bytes) -> Sign | None:
         getattr(node, "asname", None) or getattr(node, "name", None) or getattr(node, "arg", None) for node in nodes
     }
     bound |= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
-    old = None
+    signs = []
     for node in nodes:
         if id(node) in guarded:
             continue
         match node:
             case ast.Call(func=ast.Name(id="super"), args=[]):
-                return Sign(3, file, node.lineno, False)
+                return Sign(3, file, node.lineno, Weight.STRONG)
             case ast.Call(func=ast.Name(id="open") | ast.Attribute(attr="load" | "makedirs"), keywords=keywords) if (
                 {"encoding", "exist_ok"} & {keyword.arg for keyword in keywords} and "open" not in bound
             ):
-                return Sign(3, file, node.lineno, False)
+                return Sign(3, file, node.lineno, Weight.STRONG)
             case ast.Import(names=[ast.alias(name=module), *_]) | ast.ImportFrom(module=module, level=0):
                 if module in _ONLY_IN_PYTHON_3:
-                    return Sign(3, file, node.lineno, False)
+                    return Sign(3, file, node.lineno, Weight.STRONG)
                 if module in _ONLY_MODULES:
-                    old = old or Sign(2, file, node.lineno, False)
+                    signs.append(Sign(2, file, node.lineno, Weight.STRONG))
             case ast.Name(id=name) if name in _ONLY_BUILTINS and name not in bound and "*" not in bound:
-                old = old or Sign(2, file, node.lineno, False)
+                signs.append(Sign(2, file, node.lineno, of_a_name))
             case ast.Call(func=ast.Attribute(attr=name), args=[]) if name in _ONLY_METHODS and b"pandas" not in content:
-                old = old or Sign(2, file, node.lineno, False)
-    return old
+                signs.append(Sign(2, file, node.lineno, of_a_name))
+            case ast.Call(func=ast.Name(id="print"), args=[_, _, *_]) if b"print_function" not in content:
+                signs.append(Sign(3, file, node.lineno, Weight.HINT))  # Python 2 would print a tuple.
+    return max(signs, key=lambda found: (found.weight, found.python), default=None)
 
 
 def parse_either(content: bytes) -> ast.Module:
@@ -190,7 +223,7 @@ def _root(folder: Path) -> Path:
     for place in (folder, *folder.parents):
         if place == home or place == place.parent:
             break
-        if any((place / mark).exists() for mark in _ROOT_MARKS):
+        if _is_root(place):
             return place
     return folder
 

@@ -145,6 +145,33 @@ def test_a_pure_release_whose_setup_py_is_broken_is_copied(index, project, sourc
     assert versions(project) == expected
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
+def test_a_git_checkout_that_wants_tensorflow_1_to_build(index, project, tmp_path):
+    index("inner", "1.0")
+    source = tmp_path / "agents"
+    (source / "agents").mkdir(parents=True)
+    (source / "agents/__init__.py").write_text("")
+    git = ["git", "-C", source, "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+
+    def commit(version):
+        (source / "setup.py").write_text(
+            f"assert 0\nsetup(name='agents', version='{version}', install_requires=['inner'])"
+        )
+        for arguments in (["init"], ["add", "."], ["commit", "-m", version]):
+            subprocess.run([*git, *arguments], check=True, capture_output=True)
+
+    commit("1.0")
+    install(project, requirements=f"-e git+{source.as_uri()}#egg=agents")
+    commit("2.0")
+    install(project)
+    assert versions(project) == {"agents": "1.0", "inner": "1.0"}
+
+
+def test_the_lock_holds_no_password(index, project):
+    install(project, "git+https://me:secret@example.org/tensorflow.git@v1")
+    assert json.loads((project / "graphrt.lock").read_text())["added"] == ["git+https://example.org/tensorflow.git@v1"]
+
+
 def test_a_second_machine_gets_the_same(index, project, tmp_path):
     for name in ("plain", "added"):
         index(name, "1.0")

@@ -28,8 +28,11 @@ def write(folder, files):
         ({"main.py": EITHER, "helper.py": "", "tools/other.py": OLD, "requirements.txt": ""}, "other.py"),
         ({"main.py": "for i in xrange(3): print(i)"}, "main.py"),
         ({"main.py": EITHER, "helper.py": "import cPickle as pickle"}, "helper.py"),
+        ({"main.py": "for i in xrange(3): print(i, i)"}, "main.py"),
+        ({"main.py": "print(1, 2)", "other.py": OLD}, "other.py"),
         ({"main.py": "#!/usr/bin/env python2\nprint(1)"}, "main.py"),
         ({"main.py": EITHER, "helper.py": ""}, None),
+        ({"main.py": "import helper\nprint(1, 2)", "helper.py": "def unused(): xrange(3)"}, None),
         ({"main.py": "print((1)"}, None),
         ({"main.py": f"import helper\n{NEW}", "helper.py": OLD}, None),
         ({"main.py": EITHER, "helper.py": "print(1, end='')", "other.py": OLD}, None),
@@ -44,8 +47,15 @@ def write(folder, files):
 )
 def test_which_python(tmp_path, files, because):
     write(tmp_path, files)
-    sign = detection.sign_of_python_2(tmp_path / "main.py", tmp_path)
-    assert (sign and sign.file.name) == because
+    python, sign = detection.decide(tmp_path / "main.py", tmp_path)
+    assert (python, sign and sign.file.name) == (2 if because else 3, because)
+
+
+def test_a_doubt_is_told(graphrt_run, tmp_path):
+    write(tmp_path, {"helper.py": "", "old.py": OLD, "new.py": NEW, "requirements.txt": ""})
+    process = graphrt_run(EITHER)
+    assert process.stdout == "3.5\n"
+    assert "as Python 3, although 'old.py', line 1, is Python 2" in process.stderr
 
 
 @pytest.mark.parametrize(
