@@ -27,10 +27,28 @@ ON_ANY_GYM = "tests/envs/test_installed_versions.py"
 @nox.session
 @nox.parametrize("python,tensorflow,numpy", STACKS, ids=[f"py{p}-tf{t}-np{n}" for p, t, n in STACKS])
 def stack(session: nox.Session, tensorflow: str, numpy: str) -> None:
-    """The whole suite."""
+    """The whole suite, slow tests too."""
     session.install("--editable", ".[all,dev]", f"tensorflow=={tensorflow}.*", f"numpy=={numpy}.*")
     session.install("--no-deps", "--requirement", "tests/requirements-legacy.txt")
-    session.run("pytest", "--numprocesses=2", "--dist=loadfile", *session.posargs)
+    session.run("pytest", "--numprocesses=2", "--dist=loadfile", "-m", "", *session.posargs)
+
+
+@nox.session
+@nox.parametrize("package", ["keras", "gym"], ids=["keras", "gym"])
+def upstream(session: nox.Session, package: str) -> None:
+    """The own test suites of Keras 2.2.4 and gym 0.15.7, under `graphrt run`."""
+    session.install("--editable", ".[all,dev]", "pip", "pytest-timeout", "flaky", "requests")
+    session.run("python", "tests/legacy/upstream_suites.py", package, *session.posargs)
+
+
+@nox.session
+def endurance(session: nox.Session) -> None:
+    """Odd graphs, damaged files, reloads and kills, at more length than the suite has time for."""
+    session.install("--editable", ".[all,dev]")
+    longer = {"GRAPHRT_EXAMPLES": "1000", "GRAPHRT_RELOADS": "500", "GRAPHRT_KILLS": "200"}
+    session.run("pytest", "tests/encoders/test_odd_graphs.py", "tests/encoders/test_stored_files.py", env=longer)
+    session.chdir(session.create_tmp())
+    session.run("python", ROOT / "tests/encoders/damage_models.py", "100")
 
 
 @nox.session

@@ -61,7 +61,8 @@ class PlainSession:
         self.reload()
 
     def reload(self):
-        self.saver.restore(self.session, self.prefix)
+        with self.session.graph.as_default():
+            self.saver.restore(self.session, self.prefix)
 
     def __call__(self, obs):
         return self.session.run("latent:0", {"obs:0": obs[None]})

@@ -54,8 +54,8 @@ def select(space: Any, path: Path, wanted: Spec) -> Feed:
     if whole and _holds_dict(space):
         raise InputError(
             f"No member of the observation fits the encoder's {wanted}. Their widths add up to it, but a Dict doesn't "
-            "say in which order the model was trained on them. Pass "
-            f"inputs=[{', '.join(map(_key_text, leaves))}] in that order."
+            f"say in which order the model was trained on them. Pass inputs=[{', '.join(map(_key_text, leaves))}] in "
+            "that order."
         )
     if whole:
         return whole

@@ -88,9 +88,9 @@ class Action(Part):
         rows = np.zeros((count, *self.shape(one_hot)), self.spec.dtype)
         if taken.any():
             given = np.asarray(moment.actions)
-            if given.size != count * math.prod(self.spec.shape):  # type: ignore[arg-type]
+            if given.size != count * math.prod(self.shape(False)):
                 raise InputError(f"Expected actions in {self.space}, found an array of shape {given.shape}.")
-            given = given.reshape(count, *self.spec.shape)[taken]
+            given = given.reshape(count, *self.shape(False))[taken]
             rows[taken] = spaces.one_hot(self.space, given) if one_hot and self.is_discrete else given
         return rows
 
@@ -109,7 +109,7 @@ class InfoValue(Part):
         self._key = key
 
     def read(self, moment: Moment) -> np.ndarray:
-        rows = np.zeros((len(moment.fresh), *self.spec.shape), self.spec.dtype)  # type: ignore[arg-type]
+        rows = np.zeros((len(moment.fresh), *self.shape(False)), self.spec.dtype)
         for row, info in enumerate(moment.infos):
             if self._key in info:
                 value = self.spec._as_array(info[self._key], self.title)

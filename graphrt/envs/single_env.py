@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,15 +29,17 @@ class LatentCore:
         self._merger, self._episodes = Merger(self._inner_space, action_space, wiring, options), Episodes(wiring, 1)
         self._memory = self._merger.new_memory()
         self._plain = None if self._memory else wiring.plain_runner
-        self._last: tuple[Any, ...] = (_FRESH,)  # The latest Moment, after its observation.
+        self._last = Moment(None, _FRESH, is_single=True)
         self.observation_space, self.decisions = self._merger.space, wiring.decisions
         self._joined_dtype = self.observation_space.dtype if self._merger.joins_two_vectors else None
 
     def observation(self, observation: Any) -> Any:
-        """What the env would give if it had this observation next. Its state stays where it is."""
+        """What the env would give for this observation, with the last action. Its state stays where it is."""
         runner = self._plain
         if runner is None:
-            latent = self._episodes.encode(Moment(observation, *self._last, is_single=True), keeps=False)[0, ...]
+            latent = self._episodes.encode(replace(self._last, observations=observation, results=[]), keeps=False)[
+                0, ...
+            ]
             return self._merger.merge(observation, self._memory.current(latent) if self._memory else latent)
         latent = (runner.engine or runner.start()).one(observation, self._episodes.noises[0])
         if self._joined_dtype is not None:
@@ -55,7 +58,7 @@ class LatentCore:
             observation = self.observation(observation)
         else:
             info = rest[0] if rest else {}
-            latent = self._advance(observation, _FRESH, None, None, [info])
+            latent = self._advance(Moment(observation, _FRESH, None, None, [info], True))
             observation = self._merger.merge(observation, self._memory.start(latent, info) if self._memory else latent)
         return (observation, *rest) if rest else observation
 
@@ -63,10 +66,10 @@ class LatentCore:
         observation, *rest = self.env.step(action)
         if self._plain:
             return (self.observation(observation), *rest)
-        latent = self._advance(observation, _UNDER_WAY, [action], rest[0], rest[-1:])
+        latent = self._advance(Moment(observation, _UNDER_WAY, [action], rest[0], rest[-1:], True))
         latent = self._memory.advance(latent, action, rest[-1]) if self._memory else latent
         return (self._merger.merge(observation, latent), *rest)
 
-    def _advance(self, observation: Any, *moment: Any) -> np.ndarray:
+    def _advance(self, moment: Moment) -> np.ndarray:
         self._last = moment
-        return self._episodes.encode(Moment(observation, *moment, is_single=True))[0, ...]
+        return self._episodes.encode(moment)[0, ...]

@@ -218,7 +218,6 @@ def _require_meant_range(name: str, port: Port, signal: Signal, by_name: bool) -
             f"{{{name!r}: {steps}}}" if by_name else steps for steps in ("[..., Scale(0, 1)]", "[..., Cast('float32')]")
         )
         raise InputError(
-            f"The model would receive {signal} as floats, and its graph doesn't scale them. "
-            "Most were trained on 0 to 1: "
-            f"pass load_encoder preprocess={scaled}. If it was trained on 0 to 255, pass preprocess={cast}."
+            f"The model would receive {signal} as floats, and its graph doesn't scale them. Most were trained on 0 to "
+            f"1: pass load_encoder preprocess={scaled}. If it was trained on 0 to 255, pass preprocess={cast}."
         )

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 from graphrt.freezing.nodes import Nodes, node_name, type_attr
 from graphrt.spec import Shape
-
-AttrValue = tf.compat.v1.AttrValue
 
 
 class Layout(NamedTuple):

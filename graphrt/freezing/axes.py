@@ -232,7 +232,8 @@ def _gather(call: Call) -> Fates:
     fate = PICKED if call.shapes[1] in ((), (1,)) else MIXED
     of_table = [one if one < axis else fate if one == axis else one + indices - shared - 1 for one in range(table)]
     of_indices = [one if one < shared else one + axis - shared for one in range(indices)]
-    return [of_table, of_indices, None][: len(call.shapes)]
+    found: Fates = [of_table, of_indices, None]
+    return found[: len(call.shapes)]
 
 
 def _cell(call: Call) -> Fates:

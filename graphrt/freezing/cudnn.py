@@ -61,8 +61,8 @@ def _recur(node: Node, arguments: Sequence[tf.Tensor]) -> list[tf.Tensor]:
     is_batch_major = "time_major" in node.attr and not node.attr["time_major"].b
     turn = (lambda value: tf.transpose(value, [1, 0, 2])) if is_batch_major else tf.identity
     sequence, first_h, first_c = turn(sequence), turn(first_h), turn(first_c) if mode == b"lstm" else turn(first_h)
-    count, _, units = first_h.shape.as_list() if first_h.shape.rank else (None,) * 3
-    width = sequence.shape.as_list()[-1] if sequence.shape.rank else None
+    count, _, units = first_h.shape.with_rank(3).as_list()
+    width = sequence.shape.with_rank(3).as_list()[-1]
     has_projection = "num_proj" in node.attr and node.attr["num_proj"].i
     if None in (count, units, width) or has_projection or node.attr["input_mode"].s != b"linear_input":
         raise ModelError(

@@ -16,7 +16,8 @@ _KEEPS_RANGE = frozenset(
 def scales_pixels(nodes: Nodes, placeholder: str) -> bool:
     """True if every way from the placeholder meets such a step before anything else."""
     readers, known = nodes.consumers(), StaticValues(nodes)
-    pending, seen = [node_name(placeholder)], set()
+    pending = [node_name(placeholder)]
+    seen: set[str] = set()
     while pending:
         name = pending.pop()
         if not readers[name]:

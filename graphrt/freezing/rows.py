@@ -10,6 +10,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
+import numpy as np
 import tensorflow as tf
 
 from graphrt.freezing import axes, loops
@@ -109,6 +110,8 @@ class _Tracer:
         if any(node.op == "Enter" for node in nodes):
             nodes = nodes.copy()
             self._steps = [steps for _, steps in loops.unroll(nodes, self._outputs, fed, sketch=True)]
+        variables = [variable for loop in loops.find_loops(nodes) for variable in loop.variables]
+        self._has_recurrence = any(loops.carries_values(nodes, variable) for variable in variables)
         self._nodes, self._graph = nodes, nodes.tensors(outputs, fed)
         self._shapes: dict[str, Shape | None] = {}
         self._static_shape = shapes_in(self._graph)
@@ -198,6 +201,9 @@ class _Tracer:
             return _Label("noise" if _draws(node) else "same")
         if all(label.kind in ("same", "row") for label in labels):
             return next(label for label in labels if label.kind == "row")
+        is_unstacked = node.op in ("TensorArrayScatterV3", "TensorListFromTensor") and _Label("rows") in labels
+        if is_unstacked and self._has_recurrence:
+            self._doubt("sequence", node, "steps along the batch axis")
         self._doubt("unknown", node, "does something whose effect on the batch axis isn't known")
         # Going on along the likely axis lets later ops still show a graver doubt.
         rows = [
@@ -210,7 +216,7 @@ class _Tracer:
         suspects = [
             axis for axis, dim in enumerate(proto.tensor_shape.dim) if self._is_fixed and dim.size % self._size == 0
         ]
-        value = tf.make_ndarray(proto) if suspects else None
+        value = tf.make_ndarray(proto) if suspects else np.empty(0)
         return frozenset(axis for axis in suspects if value.size and (value == value.take([0], axis)).all())
 
     def _axis_of_batch_size(self, shape: Sizes) -> int | None:

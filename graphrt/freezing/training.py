@@ -156,8 +156,9 @@ def bypass_dropout(nodes: Nodes, needed: set[str], bound: set[str], even_if_acti
     known = StaticValues(nodes, {name: value for name, value in defaults.items() if value is not None})
     for node in nodes.among(needed):
         scaled = _dropout_scaling(nodes, node)
-        factor = None if scaled is None else known.scalar(scaled.input[1])
-        if factor is not None and (factor == 1 or (even_if_active and not bound & nodes.ancestors([scaled.input[1]]))):
+        if scaled is None or (factor := known.scalar(scaled.input[1])) is None:
+            continue
+        if factor == 1 or (even_if_active and not bound & nodes.ancestors([scaled.input[1]])):
             nodes.put(node.name, "Identity", [scaled.input[0]], T=node.attr["T"])
             active += int(factor != 1)
     return active

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,9 @@ class _Trial(NamedTuple):
     open_size: int
 
 
+Fed = Mapping[str, tuple[Shape, int | None]]  # By placeholder: its shape and its batch axis.
+
+
 def assemble(
     source: Source,
     reading: Reading,
@@ -37,63 +41,66 @@ def assemble(
     carried: list[Carried],
     threads: int | None,
 ) -> Model:
-    nodes, size, singly = source.nodes, reading.size, reading.singly
-    if reading.trace and not singly:
+    nodes, fed = source.nodes, dict(reading.fed)
+    if reading.singly:  # Then a state needs no batch axis: all of it is that one observation's.
+        fed |= {one.before: (tuple(length or reading.size or 1 for length in one.shape), None) for one in carried}
+    elif reading.trace:
         pin_squeezes(nodes, reading.trace)
-    # When each observation runs alone, a state needs no batch axis: all of it is that observation's.
-    fed = dict(reading.fed) | {
-        one.before: (tuple(length or size or 1 for length in one.shape), None) for one in carried if singly
-    }
-    has_open_axes = any(None in Layout(axis, size, singly).row_shape(shape) for shape, axis in fed.values())
-    places = list(reading.trace.places if reading.trace else [None] * len(outputs))[: len(outputs)]
     results = describe(nodes, dict(outputs))
     for result in results:
         if not (result.dtype.is_floating or result.dtype.is_integer or result.dtype.is_bool):
             raise ModelError(f"Expected the output {result.tensor!r} to hold numbers, found {result.dtype.name}.")
-    if singly or has_open_axes or any(one.default for one in carried):
-        trial = _try(nodes, reading, fed, inputs, list(outputs.values()), carried, has_open_axes, threads)
+    if reading.singly or _has_open_axes(fed) or any(one.default for one in carried):
+        trial = _try(nodes, reading, fed, inputs, list(outputs.values()), carried, threads)
     else:
-        trial = _Trial([place.shape for place in places if place], {}, 1)
-    static = (
-        shapes_in(nodes.tensors(outputs.values(), {tensor: shape for tensor, (shape, _) in fed.items()}), nodes)
-        if has_open_axes
-        else None
-    )
-
-    given = {}
-    for name, chosen in inputs.items():
-        shape, axis = fed[chosen.tensor]
-        layout, is_front = Layout(axis, size, singly), chosen.tensor.startswith(PREPROCESSING)
-        takes_pixels = is_front or name in source.pixel_inputs or pixel_range.scales_pixels(nodes, chosen.tensor)
-        spec = Spec(layout.row_shape(shape), chosen.dtype)
-        given[name] = Port(
-            adapters.adapt_input(nodes, chosen.tensor, shape, layout), spec, None, is_front, takes_pixels
-        )
-    made = {}
-    for index, (result, place, shape) in enumerate(zip(results, places, trial.shapes, strict=True)):
-        layout = Layout(_result_axis(reading, place, shape), size, singly)
-        per_row = place.per_row if place and not singly else 1
-        dtype = type_attr(result.dtype)
-        tensor = adapters.adapt_output(nodes, result.tensor, dtype, shape, layout, per_row)
-        name = nodes.put(nodes.fresh_name(SOLE_TENSOR + f"_{index}" * bool(index)), "Identity", [tensor], T=dtype)
-        if static:
-            known = static(result.tensor)
-            shape = known if known is not None and len(known) == len(shape) else (None,) * len(shape)
-        made[result.name] = Port(f"{name}:0", Spec((per_row,) * (per_row > 1) + layout.row_shape(shape), result.dtype))
+        trial = _Trial([place.shape for place in reading.places[: len(outputs)] if place], {}, 1)
+    made = _outputs(nodes, reading, fed, results, trial)
+    given = {name: _input(source, name, chosen, fed[chosen.tensor], reading) for name, chosen in inputs.items()}
     state = tuple(_state(nodes, one, fed[one.before], reading, trial) for one in carried)
-    fetches = [port.tensor for port in made.values()] + [one.output for one in state]
-    nodes.keep_only([*fetches, *(port.tensor for port in given.values()), *(one.input for one in state)])
-    return Model(
-        nodes.graph_def().SerializeToString(),
-        given,
-        made,
-        state,
-        dict(nodes.weights),
-        rows=1 if singly else size,
+    ports = Model(b"", given, made, state)
+    nodes.keep_only(ports.feeds + ports.fetches)
+    return replace(
+        ports,
+        graph=nodes.graph_def().SerializeToString(),
+        weights=dict(nodes.weights),
+        rows=1 if reading.singly else reading.size,
         sampled=any(map(sampling.is_random, nodes)),
         seedable=not sampling.unseedable(nodes),
         trial_size=trial.open_size,
     )
+
+
+def _has_open_axes(fed: Fed) -> bool:
+    return any(length is None and axis != batch for shape, batch in fed.values() for axis, length in enumerate(shape))
+
+
+def _input(source: Source, name: str, chosen: Candidate, fed: tuple[Shape, int | None], reading: Reading) -> Port:
+    (shape, axis), is_preprocessed = fed, chosen.tensor.startswith(PREPROCESSING)
+    layout = Layout(axis, reading.size, reading.singly)
+    takes_pixels = (
+        is_preprocessed or name in source.pixel_inputs or pixel_range.scales_pixels(source.nodes, chosen.tensor)
+    )
+    tensor = adapters.adapt_input(source.nodes, chosen.tensor, shape, layout)
+    return Port(tensor, Spec(layout.row_shape(shape), chosen.dtype), None, is_preprocessed, takes_pixels)
+
+
+def _outputs(nodes: Nodes, reading: Reading, fed: Fed, results: list[Candidate], trial: _Trial) -> dict[str, Port]:
+    shapes = list(trial.shapes)
+    if _has_open_axes(fed):  # The trial's sizes hold for its own input only.
+        graph = nodes.tensors(
+            [result.tensor for result in results], {tensor: shape for tensor, (shape, _) in fed.items()}
+        )
+        shapes = [shapes_in(graph, nodes)(result.tensor) or () for result in results]
+    ports = {}
+    for index, (result, tried, shape) in enumerate(zip(results, trial.shapes, shapes, strict=True)):
+        place, dtype = reading.places[index] if reading.places else None, type_attr(result.dtype)
+        layout = Layout(_result_axis(reading, place, tried), reading.size, reading.singly)
+        per_row = place.per_row if place and not reading.singly else 1
+        tensor = adapters.adapt_output(nodes, result.tensor, dtype, tried, layout, per_row)
+        name = nodes.put(nodes.fresh_name(SOLE_TENSOR), "Identity", [tensor], T=dtype)
+        row = layout.row_shape(shape if len(shape) == len(tried) else (None,) * len(tried))
+        ports[result.name] = Port(f"{name}:0", Spec((per_row,) * (per_row > 1) + row, result.dtype))
+    return ports
 
 
 def _result_axis(reading: Reading, place: Place | None, shape: Shape) -> int | None:
@@ -135,11 +142,10 @@ def _state(nodes: Nodes, one: Carried, fed: tuple[Shape, int | None], reading: R
 def _try(
     nodes: Nodes,
     reading: Reading,
-    fed: Mapping[str, tuple[Shape, int | None]],
+    fed: Fed,
     inputs: Mapping[str, Candidate],
     outputs: list[str],
     carried: list[Carried],
-    has_open_axes: bool,
     threads: int | None,
 ) -> _Trial:
     """One run, for the shapes that inference leaves open, and for the states' defaults."""
@@ -148,13 +154,7 @@ def _try(
     failure = None
     # The user's thread count matters here too: oneDNN keeps a kernel's first split of the work for later Sessions.
     with Evaluation(nodes, [*outputs, *(one.after for one in carried), *defaults], threads) as run:
-        for open_size in dict.fromkeys(
-            [reading.open_size, *SIZES_FOR_OPEN_AXES]
-            if has_open_axes and reading.trace
-            else SIZES_FOR_OPEN_AXES
-            if has_open_axes
-            else [1]
-        ):
+        for open_size in dict.fromkeys([reading.open_size, *SIZES_FOR_OPEN_AXES] if _has_open_axes(fed) else [1]):
             feeds = {}
             for tensor, (shape, axis) in fed.items():
                 sized = [(reading.size or 1) if along == axis else length for along, length in enumerate(shape)]
@@ -167,12 +167,13 @@ def _try(
             for one, value in zip(carried, values[len(outputs) :], strict=False):
                 if value.shape != feeds[one.before].shape:
                     raise ModelError(
-                        f"The state {one.name!r} has shape {feeds[one.before].shape}, but its "
-                        f"next value {value.shape}. "
-                        "Check the pairs in state=."
+                        f"The state {one.name!r} has shape {feeds[one.before].shape}, but its next value "
+                        f"{value.shape}. Check the pairs in state=."
                     )
             found = dict(zip(defaults, values[len(outputs) + len(carried) :], strict=True))
-            return _Trial([value.shape for value in values[: len(outputs)]], found, open_size)
+            return _Trial(
+                [value.shape for value in values[: len(outputs)]], found, open_size if _has_open_axes(fed) else 1
+            )
     raise ModelError(
         f"The model fails on a trial observation. {failure}\nIf it needs a certain shape, pass "
         "input_shape=; if a certain batch size, pass input_shape= the whole batch's."

@@ -27,11 +27,15 @@ class Reading:
     fed: Mapping[str, tuple[Shape, int | None]]
     size: int | None  # The batch size, where the graph fixes it.
     trace: rows.Trace | None = None
-    open_size: int = 1
+    open_size: int = SIZES_FOR_OPEN_AXES[0]
 
     @property
     def doubt(self) -> rows.Doubt | None:
         return self.trace.doubt if self.trace else rows.Doubt("unknown", "has shapes that cannot be worked out")
+
+    @property
+    def places(self) -> list[rows.Place | None]:
+        return self.trace.places if self.trace else []
 
     @property
     def kinds(self) -> set[str]:
@@ -116,12 +120,11 @@ class Batching:
             others = list(self._proved_along_other_axes(shape))
             if len(others) == 1 and (not is_open or (doubt and doubt.kind == "sequence")):
                 return self._taken(others[0])
-            if others and doubt and doubt.kind in ("pooled", "coupled", "sequence", "statistics"):
+            if others and doubt and doubt.kind != "noise":
                 axis = others[0].fed[self._inputs[self._main].tensor][1]
                 raise UndecidedError(
-                    f"Along axis 0 of {self._title} the graph {doubt.text}, while along axis "
-                    f"{axis} it treats each slice "
-                    f"alone. Pass batch_axis={axis} if time comes first, or else batch_axis=0.",
+                    f"Along axis 0 of {self._title} the graph {doubt.text}, while along axis {axis} it treats each "
+                    f"slice alone. Pass batch_axis={axis} if time comes first, or else batch_axis=0.",
                     batch_axis=axis,
                 )
         if doubt is None:
@@ -129,11 +132,9 @@ class Batching:
         could_be_whole = not is_open and usual.size != 1 and "sequence" in usual.kinds
         if doubt.kind == "statistics" and not allows_statistics and not could_be_whole:
             raise UndecidedError(
-                f"The graph {doubt.text}: it normalises by the statistics of the batch, as in "
-                "training, and doesn't show "
-                "their moving averages. Load a checkpoint with a build function that passes "
-                "is_training=False. If axis 0 "
-                f"is no batch, pass input_shape={shape}. If the model is meant to work this way, pass "
+                f"The graph {doubt.text}: it normalises by the statistics of the batch, as in training, and doesn't "
+                "show their moving averages. Load a checkpoint with a build function that passes is_training=False. "
+                f"If axis 0 is no batch, pass input_shape={shape}. If the model is meant to work this way, pass "
                 f"constants={{{KEEP_TRAINING!r}: True}}.",
                 constants={KEEP_TRAINING: True},
             )
@@ -143,8 +144,8 @@ class Batching:
             if doubt.kind in ("sequence", "pooled") and not (self._state or self._source.settled):
                 raise UndecidedError(
                     f"The graph {doubt.text}, so axis 0 of {self._title} looks like time, not a batch. Pass "
-                    f"input_shape={shape} to encode whole sequences, state= to go step by step, or batch_axis=0 to run "
-                    "each observation alone.",
+                    f"input_shape={shape} to encode whole sequences, state= to go step by step, or batch_axis= the "
+                    "axis along which each observation should run alone.",
                     input_shape=shape if len(self._inputs) == 1 else {self._main: shape},
                 )
             return self._taken(usual)
@@ -152,9 +153,8 @@ class Batching:
             return self._taken(usual)
         if self._request.of_input("input_shape", self._main) is not None:
             raise ModelError(
-                f"The graph has a fixed batch size, and {doubt.text}. Pass input_shape= the "
-                "shape of the whole batch, or "
-                "batch_axis=0 to fill the batch with one observation at a time."
+                f"The graph has a fixed batch size, and {doubt.text}. Pass input_shape= the shape of the whole batch, "
+                "or batch_axis=0 to fill the batch with one observation at a time."
             )
         return self._whole(f"along axis 0 the graph {doubt.text}")
 
@@ -201,20 +201,13 @@ class Batching:
                         raise
                     return None
             fed[given.tensor] = shape, along
+        # A vector of fixed length is one observation, unless the user or the other inputs say that it is a batch.
         is_told = self._request.batch_axis is not None or self._request.input_shape is not None
-        fixed = [shape[along] for shape, along in fed.values() if along is not None and (len(shape) > 1 or is_told)]
-        size = next(filter(None, fixed), None)
-        fed = {
-            tensor: (
-                shape,
-                along
-                if along is not None
-                and shape[along] in (None, size)
-                and (size != 1 or len(shape) > 1 or is_told or not shape[along])
-                else None,
-            )
-            for tensor, (shape, along) in fed.items()
-        }
+        lengths = [shape[along] for shape, along in fed.values() if along is not None and (len(shape) > 1 or is_told)]
+        size = next(filter(None, lengths), None)
+        for tensor, (shape, along) in fed.items():
+            if along is not None and (shape[along] not in (None, size) or (shape == (1,) and not is_told)):
+                fed[tensor] = shape, None
         if all(along is None for _, along in fed.values()):
             return Reading(fed, 1)
         for option in [size] if size else [None, *self._sizes_in_graph(fed)]:

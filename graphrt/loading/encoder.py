@@ -90,9 +90,8 @@ def load_model(request: Request, settings: Settings, announce_sampling: bool = T
         repeat = "pass seed=" if model.seedable else "note that its random ops cannot be seeded"
         name = getattr(request.output, "name", request.output)
         notes.append(
-            f"The output{f' {name!r}' if isinstance(name, str) else ''} is sampled: the same "
-            "observation gives a different "
-            f"latent each time. For a VAE, output= its mean is the usual choice; otherwise {repeat}."
+            f"The output{f' {name!r}' if isinstance(name, str) else ''} is sampled: the same observation gives a "
+            f"different latent each time. For a VAE, output= its mean is the usual choice; otherwise {repeat}."
         )
     line = user_line()
     for note in notes:

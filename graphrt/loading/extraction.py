@@ -58,8 +58,8 @@ def extract(source: Source, request: Request, settings: Settings) -> Model:
     if nodes.in_loops():  # Knowing the batch axis may settle how long they run.
         unrolling.apply(reading.shapes_as_run)
     model = assembly.assemble(source, reading, inputs, outputs, carried, settings.threads)
-    names = {"takes_dict": ports.has_names(request.input), "gives_dict": ports.has_names(request.output)}
-    return replace(model, decisions=tuple(source.decisions), **names)
+    takes_dict, gives_dict = ports.has_names(request.input), ports.has_names(request.output)
+    return replace(model, takes_dict=takes_dict, gives_dict=gives_dict, decisions=tuple(source.decisions))
 
 
 def _completed(request: Request, source: Source) -> Request:
@@ -148,7 +148,7 @@ class _Unrolling:
         steps = {loop.name: count for loop, count in loops.unroll(nodes, self.kept, shapes)}
         pruning.drop_orderings(nodes)
         nodes.keep_only(self.kept)
-        lost = {}
+        lost: dict[str, str] = {}
         for name, enters in starts.items():
             if steps.get(name) == 1:
                 lost |= {origins[enter]: f"{self.loop_results.get(enter, '...')}:0" for enter in enters}

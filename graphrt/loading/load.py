@@ -84,9 +84,9 @@ def load_encoder(
         raise InputError("A Runtime's weights change, and only engine='session' can follow them. Leave engine= out.")
     default = "auto" if exported.is_exported(request.source) else "session"
     settings = Settings(default if engine is None else engine, device, threads, weights_change=follows)
-    stages = _stages(preprocess)
+    named_stages = _stages(preprocess)
     core, request = load_model(request, settings)
-    stages = _by_input(stages, core)
+    stages = _by_input(named_stages, core)
     runner = (
         FollowingRunner(core, stages, settings, source._followed) if follows else StagedRunner(core, stages, settings)
     )

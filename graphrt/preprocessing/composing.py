@@ -85,7 +85,7 @@ def put_in_front(front: Model, core: Model, name: str, sets_range: bool) -> Mode
     )
     adapters.reshape(nodes, node_name(core.inputs[name].tensor), cast, dtype, (core.rows or -1, *shape))
     assert made.bounds is not None
-    received = Signal.of(made.spec.shape, made.spec.dtype, *made.bounds)
+    received = Signal(made.spec.dtype, *made.bounds)
     takes_pixels = sets_range or wanted.takes_pixels or not received.is_pixels
     shown = Decision("told", f"Preprocessing turns {given.spec} into {received} for the input {name!r}.")
     return replace(

@@ -64,9 +64,8 @@ def _from_json(path: Path) -> Any:
         return arrays or stored
     if max(np.abs(array).max(initial=0) for array in arrays) < _LEAST_FIXED_POINT_PEAK:
         raise ModelError(
-            f"{path} holds only small whole numbers, which may or may not be World Models' "
-            f"weights times {_FIXED_POINT}. "
-            "Read it with json.load, and pass weights= the arrays."
+            f"{path} holds only small whole numbers, which may or may not be World Models' weights times "
+            f"{_FIXED_POINT}. Read it with json.load, and pass weights= the arrays."
         )
     return [array / _FIXED_POINT for array in arrays]
 

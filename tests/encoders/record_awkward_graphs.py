@@ -1,6 +1,5 @@
 """Save awkward but common encoders with real TensorFlow 1.15, with the latents that it computes for them.
 
-usage (Python 3.7, TF 1.15, Keras 2.2.4): python record_awkward_graphs.py tests/encoders/data/awkward
 Each folder gets expected.npz, with `inputs` and `latents`.
 """
 
@@ -11,6 +10,20 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
+sys.dont_write_bytecode = True
+from recording import (
+    DATA,
+    as_if_in,
+    fresh_folder,
+    repeatable,
+    save_arrays,
+    save_checkpoint,
+    scramble,
+    uniform,
+    write_proto,
+)
+
 slim = tf.contrib.slim
 CASES = []
 
@@ -20,30 +33,16 @@ def case(function):
     return function
 
 
-def uniform(*shape):
-    return np.random.RandomState(0).uniform(-1, 1, shape).astype(np.float32)
-
-
-def scramble(sess):
-    """Values far from the initial ones, so that an unrestored variable shows."""
-    rng = np.random.RandomState(1)
-    for variable in tf.global_variables():
-        if variable.dtype.base_dtype.is_floating:
-            low = 0.5 if "variance" in variable.name else -0.5
-            variable.load(rng.uniform(low, low + 1, variable.shape.as_list()), sess)
-
-
 def finish(folder, obs, latent, inputs, feeds=None, saver=None, freeze=False, expected=None):
     latent = tf.identity(latent, "latent")
     with tf.Session(config=tf.ConfigProto(allow_soft_placement=True)) as sess:
-        sess.run(tf.global_variables_initializer())
         scramble(sess)
-        (saver or tf.train.Saver()).save(sess, folder + "/model", write_state=False)
+        save_checkpoint(sess, folder + "/model", saver)
         if freeze:
             frozen = tf.graph_util.convert_variables_to_constants(sess, sess.graph_def, ["latent"])
-            tf.io.write_graph(frozen, folder, "frozen.pb", as_text=False)
+            write_proto(folder + "/frozen.pb", frozen)
         values = expected(sess) if expected else sess.run(latent, {obs: inputs, **(feeds or {})})
-    np.savez(folder + "/expected.npz", inputs=inputs, latents=values)
+    save_arrays(folder + "/expected.npz", inputs=inputs, latents=values)
 
 
 @case
@@ -187,7 +186,7 @@ def finish_keras(folder, library, model, inputs, predictor=None):
         ]
     )
     model.save(folder + "/model.h5")
-    np.savez(folder + "/expected.npz", inputs=inputs, latents=(predictor or model).predict(inputs))
+    save_arrays(folder + "/expected.npz", inputs=inputs, latents=(predictor or model).predict(inputs))
     library.backend.clear_session()
 
 
@@ -211,7 +210,9 @@ def keras_nested_vae(folder):
     inner = layers.Input((4, 4, 1))
     hidden = layers.Flatten()(layers.BatchNormalization()(layers.Conv2D(2, 3)(inner)))
     mean, log_var = layers.Dense(2, name="latent")(hidden), layers.Dense(2)(hidden)
-    encoder = keras.Model(inner, [mean, log_var, layers.Lambda(lambda pair: pair[0] + pair[1])([mean, log_var])])
+    encoder = keras.Model(
+        inner, [mean, log_var, layers.Lambda(as_if_in("vae.py", lambda pair: pair[0] + pair[1]))([mean, log_var])]
+    )
     decoder = keras.Sequential([layers.Dense(16, input_shape=(2,)), layers.Reshape((4, 4, 1))])
     obs = layers.Input((4, 4, 1))
     finish_keras(
@@ -224,15 +225,15 @@ def keras_lambda_changes_shape(folder):
     layers = tf.keras.layers
     obs = layers.Input((4,))
     latent = layers.Dense(2, name="latent")(tf.nn.tanh(obs * 2))
-    grid = layers.Lambda(lambda code: code[:, None, None, :])(latent)
+    grid = layers.Lambda(as_if_in("vae.py", lambda code: code[:, None, None, :]))(latent)
     finish_keras(
         folder, tf.keras, tf.keras.Model(obs, layers.Conv2D(1, 1)(grid)), uniform(5, 4), tf.keras.Model(obs, latent)
     )
 
 
 if __name__ == "__main__":
+    repeatable()
     for make in CASES:
-        target = os.path.join(sys.argv[1], make.__name__)
-        os.makedirs(target)
+        target = fresh_folder(DATA, "awkward", make.__name__)
         tf.reset_default_graph()
         make(target)

@@ -1,6 +1,6 @@
 """Models in the less common formats, written by the real old stack, each with the numbers that it computes.
 
-Needs stable-baselines 2.10.2 and tensorflow-hub 0.7.0. It installs Keras 1.2.2 into a temporary folder.
+It installs Keras 1.2.2 into a temporary folder.
 """
 
 import io
@@ -19,7 +19,7 @@ from tensorflow.core.protobuf.saved_model_pb2 import SavedModel
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
-from recording import DATA, fresh_folder, save_arrays, save_checkpoint, scramble, timeless_h5, uniform, write_proto  # noqa: E402
+from recording import DATA, fresh_folder, repeatable, save_arrays, save_checkpoint, scramble, uniform, write_proto  # noqa: E402
 
 FORMATS = os.path.join(DATA, "formats")
 CASES = []
@@ -319,10 +319,9 @@ def stable_baselines():
 
 
 if __name__ == "__main__":
-    timeless_h5()
+    repeatable()
     if sys.argv[1:] == ["keras 1"]:
         write_keras_1()
     else:
         for make in CASES:
-            if not sys.argv[1:] or make.__name__ in sys.argv[1:]:
-                make()
+            make()

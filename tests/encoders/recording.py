@@ -3,7 +3,10 @@
 import functools
 import io
 import os
+import random
 import shutil
+import types
+import uuid
 import zipfile
 
 import h5py
@@ -55,5 +58,17 @@ def save_arrays(path, **arrays):
             archive.writestr(zipfile.ZipInfo(name + ".npy"), content.getvalue())
 
 
-def timeless_h5():
+def repeatable():
+    """Takes the time of day, random folder names and unseeded draws out of what is written."""
     h5py.Group.create_dataset = functools.partialmethod(h5py.Group.create_dataset, track_times=False)
+    uuid.uuid4 = lambda: uuid.UUID(int=0)
+    random.seed(0)
+    np.random.seed(0)
+
+
+def as_if_in(file, function):
+    """Keras saves a Lambda's bytecode, with the path and the line that it came from."""
+    code = function.__code__
+    fields = "argcount kwonlyargcount nlocals stacksize flags code consts names varnames".split()
+    moved = types.CodeType(*[getattr(code, "co_" + field) for field in fields], file, code.co_name, 1, code.co_lnotab)
+    return types.FunctionType(moved, function.__globals__)

@@ -129,9 +129,19 @@ def test_a_time_major_axis_is_not_the_batch(sess, steps, told):
     assert "Axis 1" in decided(encoder)
 
 
+def test_a_time_major_loop_of_unknown_length_is_asked_about(sess):
+    x = tf.placeholder(tf.float32, [None, None, 4])
+    lengths = tf.count_nonzero(x[..., 0], 0, dtype=tf.int32)
+    _, last = tf.nn.dynamic_rnn(tf.nn.rnn_cell.GRUCell(2), x, lengths, dtype=tf.float32, time_major=True)
+    sess.run(tf.global_variables_initializer())
+    with pytest.raises(GraphrtError, match="batch_axis="):
+        load_encoder(last)
+    assert_allclose(load_encoder(last, batch_axis=1)(ROWS), sess.run(last, {x: ROWS[:, None]})[0], atol=1e-6)
+
+
 def test_an_axis_that_may_be_time_is_asked_about(sess):
     x, pooled = tf.placeholder(tf.float32, [None, 4]), tf.placeholder(tf.float32, [None, None, 4])
-    with pytest.raises(GraphrtError, match=r"input_shape=\(None, 4\).*batch_axis=0"):
+    with pytest.raises(GraphrtError, match=r"input_shape=\(None, 4\).*batch_axis="):
         load_encoder(tf.cumsum(x))
     assert_allclose(load_encoder(tf.cumsum(x), input_shape=(None, 4))(ROWS), ROWS.cumsum(0), atol=1e-6)
     assert_allclose(load_encoder(tf.cumsum(x), batch_axis=0).batch(ROWS), ROWS)

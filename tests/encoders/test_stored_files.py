@@ -78,6 +78,29 @@ def test_a_kill_at_any_step_of_a_save_loses_nothing(run_python):
 
 
 @posix_only
+def test_kills_at_random_moments_lose_nothing(run_python):
+    run_python("""
+        import os, random, select, signal, time
+        import graphrt, tensorflow.compat.v1 as tf
+        from graphrt._tf.old_graph_defs import old_ops
+
+        old_ops(), graphrt.Runtime({}, tf.no_op).close(), random.seed(0)
+        for _ in range(int(os.environ.get("GRAPHRT_KILLS", 5))):
+            ready, tell = os.pipe()
+            if not (child := os.fork()):
+                runtime = graphrt.Runtime({}, lambda: tf.Variable(tf.zeros(10**6), name="w").assign_add(tf.ones(10**6)).op)
+                while True:
+                    runtime(), runtime.save("run/model"), os.write(tell, b".")
+            is_saving = select.select([ready], [], [], 120)[0]
+            time.sleep(random.uniform(0, 0.1))
+            os.kill(child, signal.SIGKILL), os.wait(), os.close(ready), os.close(tell)
+            weights = tf.train.load_checkpoint("run").get_tensor("w")
+            assert is_saving and weights.min() == weights.max() > 0
+            assert sum(name.startswith(".graphrt-") for name in os.listdir("run")) <= 1
+    """)
+
+
+@posix_only
 def test_saving_again_keeps_modes_and_links(mlp, tmp_path):
     with graphrt.Runtime({}, lambda: tf.assign_add(tf.Variable(0.0, name="w"), 1.0)) as runtime:
         runtime.save(tmp_path / "store/model"), mlp.save(tmp_path / "store/a.pb")

@@ -173,9 +173,8 @@ def _trained_values(graph: tf.Graph, session: Any, names: list[str]) -> dict[str
         )
     if not all(np.array_equal(found[0][name], found[-1][name]) for name in names):
         raise ModelError(
-            "Keras's own Session and the default Session hold different weights for this model, and one of them "
-            "is likely untrained. Pass session= the one that it was trained or loaded in; for "
-            "Keras's own, that is what "
+            "Keras's own Session and the default Session hold different weights for this model, and one of them is "
+            "likely untrained. Pass session= the one that it was trained or loaded in; for Keras's own, that is what "
             "keras.backend.get_session() gives while no Session is the default."
         )
     return found[0]

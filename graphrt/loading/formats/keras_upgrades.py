@@ -44,7 +44,7 @@ _KEPT_FROM_CUDNN = (
 
 def upgrade(config: Config, version: str) -> dict[str, Callable[..., Any]]:
     """In place. Gives the functions for layers that have become Lambdas, by name."""
-    functions = {}
+    functions: dict[str, Callable[..., Any]] = {}
     # Stand-alone Keras ended at 2.3; tf.keras 1.15 calls itself 2.2.4-tf.
     is_standalone = bool(re.fullmatch(r"(1\.|2\.[0-3]\.)[\d.]*", version))
     for entry in _layers(config):
