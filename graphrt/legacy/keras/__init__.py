@@ -34,5 +34,5 @@ def install() -> None:
 def _repair(keras: ModuleType) -> None:
     # Otherwise it is a file of the user's with that name, or it runs on Theano.
     if "keras.backend.tensorflow_backend" in sys.modules:
-        for part in ("files", "neighbours"):
+        for part in ("files", "neighbours", "training"):
             importlib.import_module(f"{__name__}.{part}").restore(keras)
