@@ -14,7 +14,7 @@ def restore(keras: ModuleType) -> None:
         keras.utils.generic_utils.func_load, lambdas.also_old_functions, within="keras",
         why="A Lambda layer may hold the bytecode of an older Python.",
     )
-    patch_everywhere(keras.utils.generic_utils.func_dump, portable_lambdas.for_python_37, within="keras")
+    patch(keras.layers.core, "func_dump", wrap=portable_lambdas.for_python_37)
     patch(
         sys.modules[keras.models.model_from_yaml.__module__], "yaml", yaml_models,
         why="PyYAML now wants to be told which tags to accept.",

@@ -14,6 +14,9 @@ from graphrt._patching.patches import patch
 if TYPE_CHECKING:
     from h5py import AttributeManager
 
+# Later releases of Keras store these as str.
+_DECODED_BY_KERAS = ("backend", "keras_version", "layer_names", "model_config", "training_config", "weight_names")
+
 
 def restore(h5py: ModuleType) -> None:
     patch(h5py.AttributeManager, "__getitem__", wrap=_giving_bytes, old_only=True)
@@ -28,8 +31,8 @@ def _giving_bytes(read: Callable[..., object]) -> Callable[..., object]:
         text = sys.modules["h5py"].check_string_dtype(attributes.get_id(name).dtype)
         if text is None or text.length is not None or not isinstance(value, str | np.ndarray):
             return value
-        # Keras decodes whatever it reads, and later releases of it store str.
-        if text.encoding != "ascii" and not sys._getframe(1).f_globals.get("__name__", "").startswith("keras."):
+        by_keras = sys._getframe(1).f_globals.get("__name__", "").startswith("keras.")
+        if text.encoding != "ascii" and not (by_keras and name in _DECODED_BY_KERAS):
             return value
         encoded = np.char.encode(np.asarray(value, str), "utf-8", "surrogateescape")
         return encoded if encoded.ndim else encoded.item()

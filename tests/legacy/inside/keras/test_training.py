@@ -1,4 +1,6 @@
 import keras
+import numpy as np
+import pytest
 import tensorflow as tf
 
 
@@ -22,3 +24,13 @@ def test_no_weight_changes_before_every_gradient_is_computed():
         if op.type == "Assign" and op.inputs[0].op is last_kernel and op.name.startswith("training")
     ]
     assert any("embedding_lookup_grad" in op.name for op in ancestors(update))
+
+
+# The step that Keras 2.2.4 on TensorFlow 1.15 took in nine tries of ten or more.
+@pytest.mark.parametrize(("optimizer", "step"), [("Adam", 0.744), ("Adamax", 0.526), ("Nadam", 1.494)])
+def test_the_first_step_is_the_one_that_the_old_stack_nearly_always_took(optimizer, step):
+    keras.backend.clear_session()
+    model = keras.Sequential([keras.layers.Dense(1, input_shape=(1,), kernel_initializer="ones")])
+    model.compile(type("Mine", (getattr(keras.optimizers, optimizer),), {})(1.0), "mae")
+    model.train_on_batch(np.ones((1, 1)), np.zeros((1, 1)))
+    assert model.get_weights()[-1].item() == pytest.approx(-step, abs=1e-3)
