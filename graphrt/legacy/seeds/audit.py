@@ -1,7 +1,8 @@
 """Says, by itself and once, when a seed may not be 1.15's, and from which line.
 
 An op is accounted for if each module of today's TensorFlow that helped to build it is in measured.txt, the list of
-those whose counts were compared with TensorFlow 1.15's. The period's own code needs no measuring.
+those whose counts were compared with TensorFlow 1.15's. After a module stand its functions that were found to differ.
+The period's own code needs no measuring.
 """
 
 from __future__ import annotations
@@ -56,32 +57,39 @@ class _Kinds(dict[str, str | None]):
 _kinds = _Kinds()
 
 
-def builders(frame: FrameType | None) -> Iterator[str]:
-    """Today's modules between `frame` and the program's own code, innermost first."""
+def builders(frame: FrameType | None) -> Iterator[tuple[str, str]]:
+    """Today's modules and functions between `frame` and the program's own code, innermost first."""
     while frame is not None:
         file = frame.f_code.co_filename
         module = _kinds[file] if file in _kinds else _kinds.of(frame)
         if module is None:
             return
         if module:
-            yield module
+            yield module, frame.f_code.co_name
         frame = frame.f_back
 
 
 class Audit(events.Listener):
     def __init__(self) -> None:
-        self._measured = frozenset(MEASURED.read_text(encoding="utf-8").split())
+        rows = map(str.split, MEASURED.read_text(encoding="utf-8").splitlines())
+        self._differing = {module: frozenset(functions) for module, *functions in rows}
         self._doubts: weakref.WeakKeyDictionary[Graph, Doubt] = weakref.WeakKeyDictionary()
         self._seeds = self._affected = 0
 
     def after_op(self, op: Operation, imported: bool = False) -> None:
-        if not imported and not self._measured.issuperset(builders(sys._getframe())):
+        if not imported and self._unmatched():
             self._doubt(op.graph)
 
     after_function_op = after_op  # type: ignore[assignment]
 
+    def _unmatched(self) -> list[str]:
+        return [
+            f"{module}.{function}" for module, function in builders(sys._getframe(1))
+            if module not in self._differing or function in self._differing[module]
+        ]
+
     def _doubt(self, graph: Graph) -> None:
-        unknown = [module for module in builders(sys._getframe()) if module not in self._measured]
+        unknown = self._unmatched()
         if not _MEASURED_ON[0] <= ledger.RELEASE <= _MEASURED_ON[1]:
             unknown.append(f"TensorFlow {versions.VERSION}")
         if unknown and graph not in self._doubts and routing.for_old_code():

@@ -8,7 +8,7 @@ import tensorflow.compat.v1 as tf
 from tensorflow.python.ops import math_ops
 from tf_keras.src import activations, backend
 from tf_keras.src.layers.convolutional import base_conv, conv2d_transpose
-from tf_keras.src.layers.normalization import batch_normalization
+from tf_keras.src.layers.normalization import batch_normalization, layer_normalization
 from tf_keras.src.layers.reshaping import flatten
 from tf_keras.src.layers.rnn import time_distributed
 from tf_keras.src.utils import control_flow_util, losses_utils, metrics_utils
@@ -32,6 +32,7 @@ def apply() -> None:
         ledger.wrap_attribute(owner, name, ledger.more_ops(rule))
     routing.intercept("nn_impl:fused_batch_norm", _without_unused_averages)
     ledger.wrap_attribute(batch_normalization.BatchNormalizationBase, "build", _fused_only_for_images)
+    ledger.wrap_attribute(layer_normalization.LayerNormalization, "_fused_can_be_used", _never_fused)
     ledger.wrap_attribute(base_conv.Conv, "build", ledger.in_old_graphs(_build_convolution))
     ledger.wrap_attribute(activations, "softmax", ledger.in_old_graphs(_softmax))
     ledger.wrap_attribute(tf.keras.activations, "softmax", lambda _: activations.softmax)
@@ -76,6 +77,10 @@ def _fused_only_for_images(today: Function) -> Function:
         today(layer, input_shape)
 
     return build
+
+
+def _never_fused(today: Function) -> Function:
+    return lambda layer, rank: today(layer, rank) and not routing.for_old_code()
 
 
 def _without_unused_averages(today: Function, *args: object, **kwargs: object) -> object:

@@ -29,7 +29,12 @@ def apply() -> None:
          more_ops(_sparse_step)),
         ("framework.op_def_library", "_ExtractInputsAndAttrs", _empty_lists_once),
         ("ops.resource_variable_ops:BaseResourceVariable", "sparse_read", more_ops(1)),
-        ("ops.tensor_array_ops:_GraphTensorArray", "size", in_old_graphs(_one_op)),
+        ("ops.tensor_array_ops:_GraphTensorArray", "concat", in_old_graphs(_one_op)),
+        ("data.ops.dataset_ops:DatasetV2", "enumerate", more_ops(-2)),
+        ("data.ops.interleave_op:_ParallelInterleaveDataset", "__init__", more_ops(-2)),
+        ("training.saver:BaseSaverBuilder", "_AddShardedSaveOpsForV2", more_ops(-3)),
+        ("keras.optimizer_v2.learning_rate_schedule:PolynomialDecay", "__call__", more_ops(_polynomial_decay)),
+        ("ops.tensor_array_ops:_GraphTensorArray", "__init__", in_old_graphs(_size_unknown)),
         ("ops.variable_scope:_VariableStore", "_get_single_variable", in_old_graphs(_regularized_once)),
     ):
         ledger.wrap_attribute(f"tensorflow.python.{owner}", name, rule)
@@ -58,6 +63,17 @@ def _empty_lists_once(today: Function) -> Function:
 def _sparse_step(optimizer: tf.train.GradientDescentOptimizer, *_: object) -> int:
     """A plain learning rate became a constant again for each variable."""
     return int(isinstance(optimizer._learning_rate, numbers.Real))
+
+
+def _polynomial_decay(schedule: tf.keras.optimizers.schedules.PolynomialDecay, *_: object) -> int:
+    """A plain number of steps became a constant twice."""
+    return int(not schedule.cycle and isinstance(schedule.decay_steps, numbers.Real))
+
+
+def _size_unknown(today: Function, array: tf.TensorArray, *args: object, **kwargs: object) -> None:
+    """A stacked array had no static length, and gradients build other ops where a shape is known."""
+    today(array, *args, **kwargs)
+    array._size = None
 
 
 def _one_op(today: Function, *args: object, **kwargs: object) -> object:

@@ -28,6 +28,7 @@ def restore(v1: ModuleType) -> None:
     _make_tensor_the_exact_type(v1)
     # isinstance(weight, tf.Variable) held for resource variables too, such as those of Keras.
     v1.Variable.register(resource_variable_ops.BaseResourceVariable)
+    patch(resource_variable_ops.BaseResourceVariable, "initialized_value", _initialized_value)
     patch(variable_scope, "_LazyEvalTensor", lambda make_tensor: make_tensor(),
           why="get_variable(regularizer=...) put a real tensor in the collection of losses, not a stand-in.")
     patch(tensor_shape.Dimension, "__init__", wrap=_accept_whole_floats)
@@ -56,6 +57,15 @@ def _make_tensor_the_exact_type(v1: ModuleType) -> None:
     tensor = AnyTensor("Tensor", (symbolic,), {"__module__": ops.__name__, "_rank": _rank})
     for owner, name in ((v1, "Tensor"), (ops, "Tensor"), (ops, "SymbolicTensor")):
         patch(owner, name, tensor, why="`type(x) is tf.Tensor` held for a graph's tensors, and isinstance for all.")
+
+
+def _initialized_value(variable: resource_variable_ops.BaseResourceVariable) -> tensor_lib.Tensor:
+    """Resource variables had it too."""
+    from tensorflow.python.ops import cond, state_ops
+
+    with ops.init_scope():
+        is_initialized = state_ops.is_variable_initialized(variable)
+        return cond.cond(is_initialized, variable.read_value, lambda: variable.initial_value)
 
 
 def _rank(tensor: tensor_lib.Tensor) -> int | None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from tensorflow.python.eager import context
-from tensorflow.python.framework import constant_op, ops, tensor_util
+from tensorflow.python.framework import constant_op, dtypes, ops, tensor_util
 from tensorflow.python.framework import tensor as tensor_lib
 from tensorflow.python.ops import gen_array_ops, gen_logging_ops, gen_math_ops
 
@@ -35,6 +35,8 @@ def restore() -> None:
         ("math", "_min", functools.partial(_skipping_nan_in_reduction, math.inf)),
         ("math", "sign", _sign),
         ("nn", "conv2d_backprop_input", _shaped_as_asked),
+        *(("candidate_sampling", f"{kind}_candidate_sampler", functools.partial(_any_true_class, kind))
+          for kind in ("uniform", "fixed_unigram")),
         ("linalg", "cholesky", _cholesky),
     ):
         routing.intercept(f"gen_{module}_ops:{name}", old)
@@ -100,6 +102,22 @@ def _shaped_as_asked(today: Function, input_sizes: object, *args: object, **kwar
         if result.shape.is_compatible_with(asked):
             result.set_shape(asked)
     return result
+
+
+def _any_true_class(
+    kind: str, today: Function, true_classes: object, num_true: int, num_sampled: int, unique: bool, range_max: int,
+    *args: object, **kwargs: object,
+) -> object:
+    """A true class outside the range was no error. The samples do not depend on it."""
+    given = ops.convert_to_tensor(true_classes, dtypes.int64, name="true_classes")
+    with _in_graph_of(given), _aside():
+        clipped = gen_math_ops.minimum(gen_math_ops.maximum(given, 0), range_max - 1)
+    result = today(clipped, num_true, num_sampled, unique, range_max, *args, **kwargs)
+    if kind == "uniform":
+        return result
+    with _in_graph_of(given), _aside():
+        is_inside = gen_math_ops.cast(gen_math_ops.equal(given, clipped), dtypes.float32)
+        return result._replace(true_expected_count=result.true_expected_count * is_inside)
 
 
 def _cholesky(today: Function, input: object, name: str | None = None) -> Tensor:

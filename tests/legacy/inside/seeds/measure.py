@@ -7,6 +7,7 @@
     measure.py ops "FLAT None tf.nn.elu(x)"    lists a piece's ops; run it on 1.15 too, and diff, to find a rule
 """
 
+import collections
 import json
 import re
 import sys
@@ -29,16 +30,17 @@ def _agrees(case, theirs):
         ours = repr(error)[:200]
     if ours != theirs:
         print(case, "| 1.15:", theirs, "| here:", ours, flush=True)
-    return ours == theirs
+    return None if isinstance(ours, str) else ours == theirs  # An error is no silent difference.
 
 
 def _compare(name, word):
     agreeing = [_agrees(case, theirs) for case, theirs in load(name).items() if re.search(word, case)]
-    print(f"{sum(agreeing)} of {len(agreeing)} agree.")
+    print(f"{agreeing.count(True)} of {len(agreeing)} agree.")
 
 
 def pieces(word=""):
     _compare("pieces", word)
+    _compare("stateful", word)
 
 
 def api(word=""):
@@ -51,12 +53,12 @@ def survey():
     print(f"{len(recorded) - len(others)} of {len(recorded)} agree. The others: {others}")
 
 
-def cover():
-    """A module is covered if it helped to build a piece that agrees, and no piece that differs is blamed on it."""
+def uses_of(cases):
+    """For each case, whether it agrees and which of today's modules built it."""
     from graphrt._tf import events
     from graphrt.legacy.seeds import audit
 
-    seen, uses = set(), []
+    seen = set()
 
     class Noting(events.Listener):
         def after_op(self, *_):
@@ -65,16 +67,28 @@ def cover():
         after_function_op = derive_seed = after_op
 
     events.subscribe(Noting())
-    for case, theirs in {**load("pieces"), **load("api")}.items():
+    for case, theirs in cases.items():
         seen.clear()
-        uses.append((_agrees(case, theirs), frozenset(seen)))
-    covered = set().union(*(modules for agrees, modules in uses if agrees))
-    rarity = {module: sum(module in modules for _, modules in uses) for module in covered}
-    for agrees, modules in uses:
-        if not agrees and modules and modules <= covered:
-            covered.remove(min(sorted(modules), key=rarity.get))
-    print(f"{sum(agrees for agrees, _ in uses)} of {len(uses)} agree. Left out:", sorted(set(rarity) - covered))
-    audit.MEASURED.write_text("".join(f"{module}\n" for module in sorted(covered)), encoding="utf-8")
+        yield case, (_agrees(case, theirs), sorted(seen))
+
+
+def write_covered(uses):
+    """A module is covered if it helped to build a case that agrees. A count that differs is blamed on a function."""
+    from graphrt.legacy.seeds import audit
+
+    agreeing = collections.Counter(tuple(builder) for agrees, builders in uses if agrees for builder in builders)
+    differing = {module: set() for module, _ in agreeing}
+    for agrees, builders in uses:
+        if agrees is False and all(m in differing and f not in differing[m] for m, f in builders):
+            module, function = min(builders, key=lambda builder: agreeing[tuple(builder)], default=("", ""))
+            differing.get(module, set()).add(function)
+    print(f"{sum(agrees is True for agrees, _ in uses)} of {len(uses)} agree.")
+    rows = (" ".join([module, *sorted(functions)]) + "\n" for module, functions in sorted(differing.items()))
+    audit.MEASURED.write_text("".join(rows), encoding="utf-8")
+
+
+def cover():
+    write_covered([use for _, use in uses_of({**load("pieces"), **load("stateful"), **load("api")})])
 
 
 def ops(*cases):

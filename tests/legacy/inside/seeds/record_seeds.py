@@ -5,7 +5,7 @@ import os
 import sys
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
-from seed_cases import building, models, standalone_keras, whole_api
+from seed_cases import building, models, standalone_keras, stateful, whole_api
 
 
 def _models(numbers):
@@ -15,6 +15,10 @@ def _models(numbers):
 
 RECORDINGS = {
     "pieces": lambda: {case: building.count_piece(case) for case in building.single_pieces()},
+    "stateful": lambda: {
+        case: building.count_piece(case)
+        for case in (f"FLAT {batch} {line}" for line in stateful.LINES for batch in (None, building.BATCH))
+    },
     "api": whole_api.discover,
     "probes": lambda: _models(range(60)),
     "keras": lambda: {

@@ -33,7 +33,7 @@ def test_it_names_the_line_that_left_and_the_first_seed_after_it_once(checker, c
     tf.random_uniform([3])
     _, left, why, affected, _ = capsys.readouterr().err.splitlines()
     assert "test_audit.py" in left and left.endswith("tf.RaggedTensor.from_tensor(x)")
-    assert "ragged_tensor has not been matched" in why
+    assert "ragged_tensor.from_tensor has not been matched" in why
     assert affected.endswith("tf.random_uniform([2])")
     assert "2 of 3 seeds may differ" in checker.summary()
 
