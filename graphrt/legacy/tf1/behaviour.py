@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import sys
+import warnings
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 
@@ -25,6 +26,8 @@ def restore(v1: ModuleType) -> None:
     builders.install()
     kernels.restore()
     files.restore()
+    # Datasets drew the same numbers in each epoch then too, and the advice is for TensorFlow 2.
+    warnings.filterwarnings("ignore", r"Seed \d+ from outer graph might be getting used")
     _make_tensor_the_exact_type(v1)
     # isinstance(weight, tf.Variable) held for resource variables too, such as those of Keras.
     v1.Variable.register(resource_variable_ops.BaseResourceVariable)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,6 +38,8 @@ def restore() -> None:
         *(("candidate_sampling", f"{kind}_candidate_sampler", functools.partial(_any_true_class, kind))
           for kind in ("uniform", "fixed_unigram")),
         ("linalg", "cholesky", _cholesky),
+        ("linalg", "matrix_triangular_solve", _triangular_solve),
+        ("linalg", "tridiagonal_solve", _tridiagonal_solve),
     ):
         routing.intercept(f"gen_{module}_ops:{name}", old)
     patch(ops, "get_gradient_function", wrap=_passing_through)
@@ -122,18 +124,49 @@ def _any_true_class(
 
 def _cholesky(today: Function, input: object, name: str | None = None) -> Tensor:
     """A matrix that is not positive definite raised an error, which programs catch to add jitter. It now gives NaN."""
+    if hasattr(input, "to_dense"):  # A LinearOperator.
+        return today(input, name)
     with ops.name_scope(name, "Cholesky", [input]) as scope:
         matrix = ops.convert_to_tensor(input, name="input")
-        with _aside():
-            # The same op twice, which TensorFlow runs once: the second keeps the name, and waits for the check.
-            trial = today(matrix)
-            is_lost = gen_math_ops.not_equal(trial, trial)
-            has_no_nan = _all(gen_math_ops.equal(matrix, matrix))  # A NaN in the input was passed on.
-            has_failed = gen_math_ops.logical_and(gen_math_ops.logical_not(_all(~is_lost)), has_no_nan)
-            message = "Cholesky decomposition was not successful. The input might not be valid."
-            check = gen_logging_ops._assert(gen_math_ops.logical_not(has_failed), [constant_op.constant(message)])
-        with ops.control_dependencies([check]):
+        message = "Cholesky decomposition was not successful. The input might not be valid."
+        with _only_if(lambda: _makes_no_nan(today(matrix), matrix), message):
             return today(matrix, scope)
+
+
+def _tridiagonal_solve(
+    today: Function, diagonals: object, rhs: object, *args: object, name: str | None = None, **kwargs: object
+) -> Tensor:
+    with ops.name_scope(name, "TridiagonalSolve", [diagonals, rhs]) as scope:
+        given = ops.convert_to_tensor(diagonals, name="diagonals"), ops.convert_to_tensor(rhs, name="rhs")
+        with _only_if(lambda: _makes_no_nan(today(*given, *args, **kwargs), *given), "The matrix is not invertible."):
+            return today(*given, *args, name=scope, **kwargs)
+
+
+def _triangular_solve(
+    today: Function, matrix: object, rhs: object, lower: bool = True, adjoint: bool = False, name: str | None = None
+) -> Tensor:
+    with ops.name_scope(name, "MatrixTriangularSolve", [matrix, rhs]) as scope:
+        tensor = ops.convert_to_tensor(matrix, name="matrix")
+        with _only_if(lambda: _all(gen_math_ops.not_equal(gen_array_ops.matrix_diag_part(tensor), 0)),
+                      "Input matrix is not invertible."):
+            return today(tensor, rhs, lower, adjoint, scope)
+
+
+@contextlib.contextmanager
+def _only_if(holds: Callable[[], Tensor], message: str) -> Iterator[None]:
+    """The op in the block keeps its name and its gradient, and waits for the check."""
+    with _aside():
+        check = gen_logging_ops._assert(holds(), [constant_op.constant(message)])
+    with ops.control_dependencies([check]):
+        yield
+
+
+def _makes_no_nan(result: Tensor, *inputs: Tensor) -> Tensor:
+    """A NaN in the input was passed on."""
+    holds = _all(gen_math_ops.equal(result, result))
+    for tensor in inputs:
+        holds = gen_math_ops.logical_or(holds, gen_math_ops.logical_not(_all(gen_math_ops.equal(tensor, tensor))))
+    return holds
 
 
 def _all(mask: Tensor) -> Tensor:

@@ -29,7 +29,7 @@ Route = Callable[[tuple[object, ...], dict[str, object]], object]
 _GO_BETWEENS = ("tensorflow.", "tf_keras.", "tensorflow_estimator.", "tf_slim.", "graphrt.legacy.", "graphrt._tf.",
                 "graphrt._patching.", "graphrt.speedup.", "graphrt.guard.", "contextlib.", "functools.", "threading.",
                 "graphrt.verify.")
-
+_WRAPPERS = ("tensorflow.python.util.", f"{modules.OPS}.weak_tensor_ops", "graphrt.legacy.tf1.", "graphrt._patching.")
 
 _verdicts: dict[str, bool | None] = {}
 
@@ -127,7 +127,7 @@ def route_module(module: ModuleType, old_name: str) -> None:
                 return earlier(name)
         except AttributeError:
             pass
-        if not name.startswith("__") and IS_OLD[sys._getframe(1).f_code.co_filename]:
+        if not name.startswith("__") and _called_by_old_code():
             old = vars(source.load(old_name))
             if name in old:
                 return old[name]
@@ -184,8 +184,9 @@ class _Router:
 
 def _called_by_old_code() -> bool:
     frame = sys._getframe(1)
-    while frame.f_back and (frame.f_code.co_filename == __file__ or str(frame.f_globals.get("__name__")).startswith(
-            ("tensorflow.python.util.", f"{modules.OPS}.weak_tensor_ops", "graphrt.legacy.tf1."))):
+    while frame.f_back and (
+        frame.f_code.co_filename == __file__ or str(frame.f_globals.get("__name__")).startswith(_WRAPPERS)
+    ):
         frame = frame.f_back
     return IS_OLD[frame.f_code.co_filename]
 

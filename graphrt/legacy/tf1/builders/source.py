@@ -118,13 +118,14 @@ def _evaluate_constant(graph: Any, output: object) -> object:
         return pywrap_tf_session.TF_TryEvaluateConstant_wrapper(handle, output)
 
 
-def _tridiagonal_solve(
-    diagonals: object, rhs: object, partial_pivoting: bool = True, name: str | None = None
-) -> object:
-    """Another parameter now comes before the name."""
-    from tensorflow.python.ops import gen_linalg_ops
+def _with_name_at(place: int, module: str, function: str) -> Callable[..., object]:
+    """For generated functions in which another parameter now comes before the name."""
 
-    return gen_linalg_ops.tridiagonal_solve(diagonals, rhs, partial_pivoting, name=name)
+    def call(*args: object, **kwargs: object) -> object:
+        name = {"name": args[place]} if len(args) > place else {}
+        return getattr(importlib.import_module(f"{OPS}.{module}"), function)(*args[:place], **name, **kwargs)
+
+    return call
 
 
 @functools.cache
@@ -141,7 +142,11 @@ def _stand_ins() -> dict[str, dict[str, object]]:
             "register_tensor_conversion_function": _ignore,
         },
         "ops.gen_math_ops": {name: getattr(gen_special_math_ops, name) for name in ("bessel_i0e", "bessel_i1e")},
-        "ops.linalg_ops": {"tridiagonal_solve": _tridiagonal_solve},
+        "ops.linalg_ops": {"tridiagonal_solve": _with_name_at(3, "gen_linalg_ops", "tridiagonal_solve")},
+        "ops.gen_spectral_ops": {
+            name: _with_name_at(2, "gen_spectral_ops", name)
+            for name in "rfft rfft2d rfft3d irfft irfft2d irfft3d".split()
+        },
         "pywrap_tensorflow": {"TF_TryEvaluateConstant_wrapper": _evaluate_constant},
         "util.deprecation": dict.fromkeys(
             ("deprecated", "deprecated_args", "deprecated_arg_values", "deprecated_endpoints"), _no_decorator),

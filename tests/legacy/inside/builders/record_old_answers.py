@@ -51,6 +51,29 @@ def cholesky_of_a_bad_matrix():
 
 
 @probe
+def singular_triangle():
+    return run(tf.matrix_triangular_solve([[1.0, 0], [2, 0]], [[1.0], [1]]))
+
+
+@probe
+def singular_tridiagonal():
+    return run(tf.linalg.tridiagonal_solve([[3.0, 0], [1, 3], [0, 1]], [1.0, 4]))
+
+
+@probe
+def true_class_out_of_range():
+    return run(tf.nn.fixed_unigram_candidate_sampler([[7], [1]], 1, 2, False, 3, unigrams=[1, 2, 3], seed=1))
+
+
+@probe
+def stacked_array_and_resource_variable():
+    weight = tf.Variable([1.0, 2], use_resource=True)
+    copy = tf.Variable(weight.initialized_value() * 2)
+    run(copy.initializer)
+    return tf.TensorArray(tf.float32, 2).unstack(copy).stack().shape.as_list(), run(copy)
+
+
+@probe
 def cholesky_and_its_gradient():
     matrix = fed([[[2, 1], [1, 2]]])
     root = tf.cholesky(matrix)

@@ -62,7 +62,7 @@ def uses_of(cases):
 
     class Noting(events.Listener):
         def after_op(self, *_):
-            seen.update(audit.builders(sys._getframe()))
+            seen.update(audit.builders(sys._getframe(1)))
 
         after_function_op = derive_seed = after_op
 
