@@ -1,5 +1,7 @@
 """Loops that build ops give the same bits healed as unhealed, and stop reaching the stock path."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import tensorflow.compat.v1 as tf
@@ -238,6 +240,25 @@ def a_real_random_op_beside_a_while_loop(session):
         kept.append(tf.while_loop(lambda total: total < 9, lambda total: total + 2, [tf.random_uniform([])]))
         yield session.run(kept[-1])
     yield session.run(kept)
+
+
+@loop(healed=False)
+def a_random_op_that_is_not_called_stateful(session):
+    image = np.arange(400, dtype=np.float32).reshape(1, 20, 20, 1)
+    for _ in range(8):
+        yield session.run(tf.nn.fractional_max_pool(image, [1, 1.4, 1.4, 1], seed=1, seed2=2)[1])
+
+
+@loop(healed=None)
+def several_threads(session):
+    x = tf.placeholder(tf.float32, [])
+
+    def work(start):
+        with session.graph.as_default():
+            return [session.run(tf.tanh(x + start) * (step + 0.5), {x: step}) for step in range(STEPS)]
+
+    with ThreadPoolExecutor(3) as pool:
+        yield list(pool.map(work, [1.5, 2.5, 3.5]))
 
 
 @loop(healed=True)

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import tensorflow.compat.v1 as tf
 from tensorflow.python.client.pywrap_tf_session import PyGraph
 from tensorflow.python.framework import ops
+from tensorflow.python.ops import control_flow_ops
 
 from graphrt._frames import SourceLine, is_library_frame
 from graphrt._tf import listener
@@ -100,7 +101,7 @@ class Backlog:
         """Graph._create_op_internal. None, with nothing changed, if the op must be built for real."""
         graph, name = self.graph, op_type if name is None else name
         context = graph._control_flow_context
-        if graph._finalized or (context and (context.GetWhileContext() or not is_deferred(context.pivot.op))):
+        if graph._finalized or (context and not _is_deferred_branch(context)):
             return None
         if input_types and not all(t.is_compatible_with(x.dtype) for t, x in zip(input_types, inputs, strict=False)):
             return None
@@ -161,7 +162,8 @@ class Backlog:
 
     def _release(self, blueprint: Blueprint) -> None:
         del self._held[blueprint.name]
-        self._readers.pop(blueprint.name, None) if blueprint.name not in self.materialized else None
+        if blueprint.name not in self.materialized:
+            self._readers.pop(blueprint.name, None)
         for name in _sources(blueprint):
             self._readers.get(name, {}).pop(blueprint.name, None)
 
@@ -311,6 +313,11 @@ class Backlog:
             self._listed = [op for held in list(self._held.values()) if (op := held()) is not None]
             del revived
             return self._listed
+
+
+def _is_deferred_branch(context: control_flow_ops.ControlFlowContext) -> bool:
+    """A real cond's context is saved with the graph, and names all its ops. A while loop needs a cycle."""
+    return context.IsCondContext() and not context.GetWhileContext() and is_deferred(context.pivot.op)
 
 
 def _sources(blueprint: Blueprint) -> list[str]:

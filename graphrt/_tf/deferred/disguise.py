@@ -5,6 +5,7 @@ A process gets these patches when its first op is deferred, so a script without 
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable, Iterable
 
 import tensorflow.compat.v1 as tf
@@ -54,10 +55,11 @@ def _on_graph(answer: Function) -> Callable[[Function], Function]:
 
 
 def _as_graph_def(
-    backlog: Backlog, stock: Function, from_version: int | None = None, add_shapes: bool = False, **options: object
+    backlog: Backlog, stock: Function, from_version: int | None = None, add_shapes: bool = False, *_: object,
+    **__: object,
 ) -> tuple[tf.GraphDef, int]:
     with backlog.lock:
-        graph_def, version = stock(backlog.graph, from_version, add_shapes, *options.values())
+        graph_def, version = stock(backlog.graph, from_version, add_shapes)
         for index in reversed(range(len(graph_def.node))):
             if graph_def.node[index].name in backlog.hidden:
                 del graph_def.node[index]
@@ -117,9 +119,7 @@ _GRAPH: dict[str, Function] = {
     "_nodes_by_name": lambda backlog, stock: {name_of(op): op for op in backlog.graph.get_operations()},
     "_nodes_by_id": lambda backlog, stock: dict(enumerate(_in_order(backlog, backlog.nameable()), 1)),
     "_get_operation_by_name": lambda backlog, stock, name: backlog.find(name),
-    "_as_graph_def": lambda backlog, stock, from_version=None, add_shapes=False, *rest, **options: _as_graph_def(
-        backlog, stock, from_version, add_shapes
-    ),
+    "_as_graph_def": _as_graph_def,
     "add_to_collection": _add_to_collection,
     "prevent_feeding": _prevent_feeding,
     "is_feedable": _is_feedable,
@@ -168,9 +168,10 @@ _TENSOR: dict[str, Function | None] = {
 
 def _tensor_name(tensor: tf.Tensor) -> str:
     op = tensor.op
-    if is_deferred(op):
-        op.keeper.note_name_read(op.blueprint.name)
-    return tensor._name
+    if not isinstance(op, DeferredOp):
+        return tensor._name
+    op.keeper.note_name_read(op.blueprint.name)
+    return f"{op.blueprint.name}:{tensor.value_index}"
 
 
 def _consumers(stock: Function) -> Function:
@@ -206,7 +207,8 @@ def _holding_its_ops(stock: Function) -> Function:
         backlog, names = backlog_of(tf.get_default_graph()), saver.saver_def
         if backlog and names and not tf.executing_eagerly():
             wanted = (names.save_tensor_name, names.restore_op_name)
-            saver._graphrt_ops = [op for op in backlog.nameable() if name_of(op) in [n.split(":")[0] for n in wanted]]
+            with contextlib.suppress(KeyError):  # An imported SaverDef may be for another graph.
+                saver._graphrt_ops = [backlog.find(name.partition(":")[0]) for name in wanted]
 
     return build
 

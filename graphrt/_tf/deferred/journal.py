@@ -31,8 +31,6 @@ class Journal:
 
     def add_value(self, value: bytes) -> int | None:
         """Its record, or None if there is no room. A value that a loop repeats is written once."""
-        if self._file is not None and self._room <= 0 and not self._values:
-            return None
         digest = hashlib.sha1(value, usedforsecurity=False).digest()
         if digest not in self._values:
             if len(self._values) >= _REMEMBERED_VALUES:

@@ -65,7 +65,8 @@ class Aside:
         self, session: tf.Session, state: SessionState, resolved: ResolvedRun, arrays: list[np.ndarray]
     ) -> list[np.ndarray] | None:
         """None, with nothing changed, if the run must take the stock path. So it does to report an error."""
-        whole = Structure(resolved, known=0)
+        with self._backlog.lock:
+            whole = Structure(resolved, known=0)
         if whole.obstacle or session.sess_str or not self._is_self_contained(whole, state):
             return None
         variables = [node.op for node in whole.nodes if node.type in op_types.VARIABLES]

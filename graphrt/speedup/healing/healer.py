@@ -79,7 +79,8 @@ class Healer:
         arrays = resolved.arrays(feeds)
         if arrays is None or session.sess_str:
             return NOT_SERVED
-        structure = Structure(resolved, self._shared.version)
+        with self.backlog.lock:  # So that no other thread makes one of the ops real meanwhile.
+            structure = Structure(resolved, self._shared.version)
         if structure.obstacle:
             self._report.note_left(structure.obstacle)
             return NOT_SERVED

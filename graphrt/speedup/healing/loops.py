@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 import threading
 import warnings
 from typing import TYPE_CHECKING
 
 import tensorflow.compat.v1 as tf
 
-from graphrt._frames import SourceLine, user_line
+from graphrt._frames import SourceLine, is_library_frame
 from graphrt._patching.patches import Patch
 from graphrt._tf.listener import Function, this_thread
 from graphrt.speedup.healing.report import Report
@@ -26,6 +27,7 @@ class LoopFinder:
         self.patches: list[Patch] = []
         self._lock = threading.Lock()
         self._is_able = True
+        self._is_library: dict[str, bool] = {}
 
     def wrap_create_op(self, stock: Function) -> Function:
         def create(graph: tf.Graph, *args: object, **kwargs: object) -> object:
@@ -51,7 +53,7 @@ class LoopFinder:
         shared: GraphState = getattr(graph, STATE)
         if not shared.runs or this_thread.housekeeping or not self._is_able:
             return None
-        line = user_line()
+        line = self._users_line()
         last_run, steps = shared.builders.get(line, (0, 0))
         if last_run != shared.runs:
             steps += 1
@@ -60,6 +62,18 @@ class LoopFinder:
             return None
         healer = shared.healer or self._start_healing(graph, shared)
         return (healer, line) if healer else None
+
+    def _users_line(self) -> SourceLine:
+        """As _frames.user_line, but quicker: a clean script pays for this with each op that it builds late."""
+        frame, is_library = sys._getframe(3), self._is_library
+        while frame.f_back is not None:
+            file = frame.f_code.co_filename
+            if file not in is_library:
+                is_library[file] = is_library_frame(frame) and not file.startswith("<string")
+            if not is_library[file]:
+                break
+            frame = frame.f_back
+        return SourceLine(frame.f_code.co_filename, frame.f_lineno)
 
     def _start_healing(self, graph: tf.Graph, shared: GraphState) -> Healer | None:
         with self._lock:

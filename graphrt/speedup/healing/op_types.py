@@ -26,7 +26,7 @@ _ON_VARIABLES = (
     *READS, "Assign", "ResourceApply", "ResourceSparseApply", "ResourceScatter", "ResourceStridedSliceAssign",
     "VarIsInitializedOp", "IsVariableInitialized", "Assert", "CheckNumerics", "TensorArray", "Stack",
 )
-_ON_FILES = ("SaveV2", "RestoreV2", "MergeV2Checkpoints", "ReadFile", "WriteFile", "Print")
+_ON_FILES = ("SaveV2", "RestoreV2", "MergeV2Checkpoints", "ReadFile", "WriteFile", "PrintV2")
 _ON_OTHER_STATE = (
     "IteratorGetNext", "QueueDequeue", "QueueEnqueue", "QueueSize", "LookupTableFind", "LookupTableSize",
     "LookupTableInsert",
@@ -44,7 +44,9 @@ def obstacle(op_type: str) -> str | None:
     if op_type in VARIABLES:
         return "a new variable"
     has_no_state = op_type in RANDOM or op_type.startswith((*_ON_VARIABLES, *_ON_FILES, *_ON_OTHER_STATE))
-    if (facts.is_stateful and not has_no_state) or "SessionHandle" in op_type or "SessionTensor" in op_type:
+    # FractionalMaxPool has a random stream, though TensorFlow doesn't call it stateful.
+    has_state = facts.is_stateful or "seed2" in facts.defaults
+    if (has_state and not has_no_state) or "SessionHandle" in op_type or "SessionTensor" in op_type:
         return f"a new {op_type} op, which has state"
     return None
 

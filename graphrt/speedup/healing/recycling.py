@@ -27,6 +27,7 @@ _BRIEF_USE = 200  # After more runs than this, a Session's set-up hardly counts,
 @dataclass
 class Usage:
     first_run: int
+    process: int = field(default_factory=os.getpid)
     variables: set[tf.Operation] = field(default_factory=set)
     examined: set[tf.Operation] = field(default_factory=set)
     runs_under_way: int = 0
@@ -37,7 +38,6 @@ class Parked(NamedTuple):
     holder: tf.Session
     backend: Backend
     config: tf.ConfigProto
-    process: int
 
 
 def is_followed(session: tf.Session, state: SessionState) -> bool:
@@ -57,19 +57,21 @@ def _ancestors(roots: Iterable[tf.Operation], skipped: Iterable[tf.Operation] = 
     return found
 
 
+def _is_seeded(op: tf.Operation) -> bool:
+    return op.type in op_types.RANDOM and bool(op.get_attr("seed") or op.get_attr("seed2"))
+
+
 def _overwrites_unread(resolved: ResolvedRun, variables: set[tf.Operation]) -> bool:
     overwritten = set()
     for op in _ancestors(resolved.fetched_ops):
-        if op.type.endswith("Switch") or op_types.obstacle(op.type) and op.type not in op_types.VARIABLES:
-            return False
-        if op.type in op_types.RANDOM and op.get_attr("seed") | op.get_attr("seed2") or op.type.startswith("Save"):
+        if op.type.endswith(("Switch", "SaveV2")) or _is_seeded(op) or not op_types.keeps_only_variables(op.type):
             return False
         for index, tensor in enumerate(op.inputs):
             if tensor.op.type in op_types.VARIABLES:
                 if index or op.type not in op_types.OVERWRITES:
                     return False
                 overwritten.add(tensor.op)
-    is_cut_short = any(tensor.op.type in op_types.OVERWRITES or tensor.op.control_inputs for tensor in resolved.feeds)
+    is_cut_short = not all(tensor.op.type.startswith(("Placeholder", "Const")) for tensor in resolved.feeds)
     return variables <= overwritten and not is_cut_short
 
 
@@ -109,10 +111,10 @@ def _take_parked(session: tf.Session, state: SessionState, resolved: ResolvedRun
     parked = vars(state.shared).pop("parked", None)  # In one step, since two threads may try.
     if parked is None:
         return None
-    if parked.process != os.getpid():
+    usage = parked.backend.usage
+    if usage and usage.process != os.getpid():
         direct_run.abandon(parked.holder)
         return None
-    usage = parked.backend.usage
     if usage is None or parked.config != direct_run.config_of(session):
         return None
     if usage.variables and not _overwrites_unread(resolved, usage.variables):
@@ -135,8 +137,7 @@ def _serve_and_note(state: SessionState, resolved: ResolvedRun, serve: Callable[
                 usage.examined.add(op)
             if op.type in op_types.VARIABLES:
                 usage.variables.add(op)
-            has_stream = is_given and op.type in op_types.RANDOM and op.get_attr("seed") | op.get_attr("seed2")
-            if has_stream or not op_types.keeps_only_variables(op.type):
+            if (is_given and _is_seeded(op)) or not op_types.keeps_only_variables(op.type):
                 backend.usage = None
         usage.runs_under_way -= 1
 
@@ -147,4 +148,4 @@ def park(session: tf.Session, state: SessionState) -> None:
     if usage and not usage.runs_under_way and state.shared.runs - usage.first_run < _BRIEF_USE and not state.drawn:
         holder = state.spare or direct_run.unused_copy(session)
         direct_run.swap_insides(session, holder)
-        state.shared.parked = Parked(holder, state.backend, direct_run.copy_of_config(session), os.getpid())
+        state.shared.parked = Parked(holder, state.backend, direct_run.copy_of_config(session))
