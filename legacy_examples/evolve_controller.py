@@ -1,4 +1,4 @@
-"""A whole run in the style of World Models: collect frames, train a slim conv VAE, wrap the env, evolve a controller on latents.
+"""In the style of World Models: collect frames, train a slim conv VAE, wrap the env, evolve a controller.
 
 usage: python evolve_controller.py        needs the gymnasium extra
 """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from types import ModuleType
 
 # Gives the value of a name, or raises AttributeError.
@@ -31,7 +31,7 @@ class LazyModule(ModuleType):
         return importlib.import_module, (self.__name__,)
 
 
-def add(module: ModuleType, values: dict[str, Callable[[], object]], *, listed: bool = False) -> None:
+def add(module: ModuleType, values: Mapping[str, Callable[[], object]], *, listed: bool = False) -> None:
     """Give any module further names, each made when it is first used. With `listed`, dir() shows them.
 
     A name that the module holds already stays.

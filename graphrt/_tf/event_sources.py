@@ -274,7 +274,7 @@ def _finalized(source: Source) -> property:
     """Lets the guard hold a graph finalized while the graph's own flag stays as the user left it."""
 
     def finalized(graph: tf.Graph) -> bool:
-        return source.stock.fget(graph) or any(holds(graph) for holds in source.handlers["holds_finalized"])
+        return source.stock.__get__(graph) or any(holds(graph) for holds in source.handlers["holds_finalized"])
 
     return property(finalized, doc=source.stock.__doc__)
 

@@ -96,7 +96,8 @@ def call_path() -> int:
 
 def callers() -> tuple[SourceLine, ...]:
     """The program's own lines that led to the user's line, innermost first."""
-    found, frame = [], origin().frame.f_back
+    found: list[SourceLine] = []
+    frame = origin().frame.f_back
     while frame is not None and len(found) < _MOST_CALLERS:
         if not is_library_frame(frame) and IS_OLD[frame.f_code.co_filename]:
             found.append(SourceLine(frame.f_code.co_filename, frame.f_lineno))

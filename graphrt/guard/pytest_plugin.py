@@ -90,10 +90,9 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 @pytest.fixture
 def graph_guard(request: pytest.FixtureRequest) -> Guard:
     """Guards the test against graph growth. `graph_guard.findings` lists what has been found so far."""
-    guard = getattr(request.node, _GUARD, None)
-    if guard is None:
+    if getattr(request.node, _GUARD, None) is None:
         pytest.fail("Name graph_guard as an argument: getfixturevalue comes too late to guard the test.", pytrace=False)
-    return guard
+    return getattr(request.node, _GUARD)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -54,7 +54,8 @@ class FastRun:
                 backend.plans.clear()
             key = (key_of(fetches), *map(key_of, feeds))
             plan = backend.plans.get(key)
-            if plan and plan.prepared and (shared.healer or backend.version == real_version(state.graph)):
+            is_current = shared.healer or backend.version == real_version(state.graph)
+            if plan and plan.resolved and plan.prepared and is_current:
                 arrays = plan.resolved.arrays(feeds)
                 if arrays is not None:
                     return plan.resolved.pack(plan.prepared.run(session, arrays))
@@ -86,7 +87,9 @@ class FastRun:
             plan = backend.plans.get(key)
             # With a healer, a plan that only stock can serve would hold ops that are about to be freed.
             if (plan is None or not plan.settled) and (resolved or not healer):
-                prepared = resolved and PreparedRun(session, resolved.feeds, resolved.tensors, resolved.targets)
+                prepared = None
+                if resolved:
+                    prepared = PreparedRun(session, resolved.feeds, resolved.tensors, resolved.targets)
                 if len(backend.plans) >= MOST_PLANS:
                     backend.plans.clear()
                 keep_alive = call_keys.snapshot(fetches), list(feeds)

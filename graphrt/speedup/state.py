@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from graphrt.speedup.fast_run import Plan
     from graphrt.speedup.healing.healer import Healer
     from graphrt.speedup.healing.recycling import Parked, Usage
+    from graphrt.speedup.prepared import PreparedRun
 
 STATE = "_graphrt_state"
 _serial_numbers = itertools.count()
@@ -44,7 +45,7 @@ class Backend:
     untouched: bool = True
     restrictions: int = 0
     plans: dict[object, Plan] = field(default_factory=dict)
-    prepared: weakref.WeakKeyDictionary[object, object] = field(default_factory=weakref.WeakKeyDictionary)
+    prepared: weakref.WeakKeyDictionary[object, PreparedRun] = field(default_factory=weakref.WeakKeyDictionary)
     tiny_calls: dict[object, Call] = field(default_factory=dict)
     usage: Usage | None = None  # While it may yet be recycled.
 

@@ -168,7 +168,7 @@ class Replay:
             if (recorded := old.results.get(key)) is not None
         }
         updated = [
-            pair._replace(start=start) if (start := before.get(pair.item)) is not None and start.shape == pair.old.shape
+            pair._replace(start=first) if (first := before.get(pair.item)) is not None and first.shape == pair.old.shape
             else pair for pair in self._weights(session, old.after, plan.variables)
         ]
         apart = [pair for pair in self._apart([*compared.values(), *updated]) if not _read_in_a_race(pair, updated)]
@@ -216,7 +216,7 @@ class Replay:
     def at_exit(self) -> None:
         if os.getpid() != self._home:
             return
-        session = self.hooks and self.hooks.last_session
+        session = self.hooks.last_session if self.hooks else None
         if self._steps < self._last:
             old = self._recording.step(self._steps)
             self._line = None

@@ -12,7 +12,7 @@ import tensorflow as tf
 
 sys.path.insert(0, os.path.dirname(os.path.abspath(__file__)))
 sys.dont_write_bytecode = True
-from recording import (
+from recording import (  # noqa: E402
     DATA,
     as_if_in,
     fresh_folder,

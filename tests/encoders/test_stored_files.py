@@ -88,7 +88,8 @@ def test_kills_at_random_moments_lose_nothing(run_python):
         for _ in range(int(os.environ.get("GRAPHRT_KILLS", 5))):
             ready, tell = os.pipe()
             if not (child := os.fork()):
-                runtime = graphrt.Runtime({}, lambda: tf.Variable(tf.zeros(10**6), name="w").assign_add(tf.ones(10**6)).op)
+                count = lambda: tf.Variable(tf.zeros(10**6), name="w").assign_add(tf.ones(10**6)).op
+                runtime = graphrt.Runtime({}, count)
                 while True:
                     runtime(), runtime.save("run/model"), os.write(tell, b".")
             is_saving = select.select([ready], [], [], 120)[0]

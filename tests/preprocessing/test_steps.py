@@ -74,7 +74,7 @@ def test_resize_equals_the_library(method, size, new_size, channels, dtype):
 def test_resize_equals_pillow(size, new_size, kind, kernel):
     picture = image(size + kind[0], kind[1])
     resized = Image.fromarray(picture)
-    for step in ((new_size[1], size[0]), new_size[::-1]):  # Columns first, which the newest Pillow no longer always does.
+    for step in ((new_size[1], size[0]), new_size[::-1]):  # Columns first, which today's Pillow may not do.
         resized = resized.resize(step, Image.Resampling[kernel.upper()])
     expected = np.asarray(resized)
     found = Preprocessor([Resize(*new_size, f"pillow-{kernel}")])(picture)

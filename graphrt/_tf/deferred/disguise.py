@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import tensorflow.compat.v1 as tf
 from tensorflow.python.client.pywrap_tf_session import PyTensor
@@ -79,7 +80,7 @@ def _as_graph_def(
         return graph_def, version
 
 
-def _add_to_collection(backlog: Backlog, stock: Function, name: object, value: object) -> None:
+def _add_to_collection(backlog: Backlog, stock: Function, name: object, value: Any) -> None:
     # The collection would hold a healed cond for ever. It only serves to give contexts to an imported graph.
     if not (name == tf.GraphKeys.COND_CONTEXT and isinstance(getattr(value, "pivot", value).op, DeferredOp)):
         stock(backlog.graph, name, value)
@@ -87,7 +88,7 @@ def _add_to_collection(backlog: Backlog, stock: Function, name: object, value: o
 
 def _prevent_feeding(backlog: Backlog, stock: Function, tensor: tf.Tensor) -> None:
     op = getattr(tensor, "op", None)
-    if is_deferred(op):
+    if isinstance(op, DeferredOp):
         op.blueprint.unfeedable = tuple({*op.blueprint.unfeedable, tensor.value_index})
     else:
         stock(backlog.graph, tensor)

@@ -166,10 +166,10 @@ class DeferredOp(ops.Operation):
         return _Traceback([traceback.FrameSummary(line.file, line.number, "<loop>")] if line else [])
 
     def get_attr(self, name: str | bytes) -> object:
-        name = tf.compat.as_str(name)
-        found = (self.attributes if name == "value" else self.blueprint.attributes).get(name)
+        key = tf.compat.as_str(name)
+        found = (self.attributes if key == "value" else self.blueprint.attributes).get(key)
         if found is None:
-            raise ValueError(f"Operation '{self.blueprint.name}' has no attr named '{name}'.")
+            raise ValueError(f"Operation '{self.blueprint.name}' has no attr named '{key}'.")
         value = blueprints.parse(found)
         kind = value.WhichOneof("value")
         if kind == "list":

@@ -7,8 +7,8 @@ import itertools
 import numpy as np
 import tensorflow.compat.v1 as tf
 
-_TO_YIQ = np.float32([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]])
-_FROM_YIQ = np.float32([[1, 0.95617, 0.62143], [1, -0.27269, -0.64681], [1, -1.10374, 1.70062]])
+_TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]], np.float32)
+_FROM_YIQ = np.array([[1, 0.95617, 0.62143], [1, -0.27269, -0.64681], [1, -1.10374, 1.70062]], np.float32)
 
 
 def gather_tree(step_ids: tf.Tensor, parent_ids: tf.Tensor, lengths: tf.Tensor, end_token: tf.Tensor) -> tf.Tensor:

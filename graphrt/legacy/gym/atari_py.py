@@ -95,5 +95,5 @@ class ALEInterface(ale_py.ALEInterface):
 
     @staticmethod
     def setLoggerMode(mode: str | int) -> None:
-        level = {"info": 0, "warning": 1, "error": 2}.get(mode, mode)
+        level = {"info": 0, "warning": 1, "error": 2}[mode] if isinstance(mode, str) else mode
         ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode(level))

@@ -123,7 +123,7 @@ def _stepping_with_last_observation(step_wait: Callable[..., object]) -> Callabl
     return step
 
 
-def _making_with_last_observation(carrier: Callable[..., object]) -> Callable[..., object]:
+def _making_with_last_observation(carrier: Callable[..., Callable[[], gym.Env]]) -> Callable[..., object]:
     """From gym 0.19, the info of a vector env holds the observation that the reset replaced."""
     return lambda make: carrier(functools.partial(_make_keeping_last_observation, carrier(make)))
 

@@ -10,6 +10,8 @@ from gym.envs.toy_text import blackjack
 class PendulumEnv(pendulum.PendulumEnv):
     """Pendulum-v1 limits the speed before it moves, and observes in float32."""
 
+    state: np.ndarray
+
     def step(self, u: np.ndarray) -> tuple[np.ndarray, float, bool, dict[str, object]]:
         angle, spin = self.state
         torque = self.last_u = np.float64(np.clip(u, -self.max_torque, self.max_torque)[0])

@@ -94,7 +94,8 @@ class MjSim:
             "The spaces and rules are the same; the physics, and so the scores, differ somewhat."
         )
         self.model, self.nsubsteps = model, nsubsteps
-        self._model, self._data = model._struct, mujoco.MjData(model._struct)
+        self._model: mujoco.MjModel = model._struct
+        self._data = mujoco.MjData(model._struct)
         self.data = _Data(self._data)
         self.forward()
 

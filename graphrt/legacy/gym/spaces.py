@@ -77,7 +77,7 @@ def _with_any_bounds(build: Callable[..., None]) -> Callable[..., None]:
         if shape is not None and np.ndim(shape) == 0:
             shape = (shape,)  # type: ignore[assignment]
         if np.ndim(low) or np.ndim(high):
-            whole = (np.shape(low) or np.shape(high)) if shape is None else tuple(shape)  # type: ignore[arg-type]
+            whole: tuple = (np.shape(low) or np.shape(high)) if shape is None else tuple(shape)  # type: ignore[arg-type]
             low, high = (np.asarray(bound) if np.ndim(bound) else np.full(whole, bound) for bound in (low, high))
             assert np.shape(low) == whole, f"The bounds have the shape {np.shape(low)}, not {whole}."
             shape = None

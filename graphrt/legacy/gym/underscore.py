@@ -25,7 +25,8 @@ def restore(gym: ModuleType) -> None:
 
 
 def _descendants(cls: type) -> list[type]:
-    return [one for child in cls.__subclasses__() for one in (child, *_descendants(child))]
+    children: list[type] = cls.__subclasses__()
+    return [one for child in children for one in (child, *_descendants(child))]
 
 
 def _on_new_class(cls: type, **kwargs: object) -> None:

@@ -109,7 +109,7 @@ def _astype(real: Function) -> Function:
     def call(self: Any, dtype: Any, *args: Any, **kwargs: Any) -> Any:
         unit = re.fullmatch(r"(?:timedelta64|m8)\[(\w+)\]", dtype) if isinstance(dtype, str) else None
         if unit and unit[1] != "ns" and getattr(self, "dtype", np.dtype(object)).kind == "m":
-            return np.floor(self / np.timedelta64(1, unit[1]).astype("m8[ns]"))  # type: ignore[call-overload]
+            return np.floor(self / np.ones((), f"m8[{unit[1]}]").astype("m8[ns]")[()])
         return real(self if self.ndim == 2 else _in_nanoseconds(self), dtype, *args, **kwargs)
 
     return call

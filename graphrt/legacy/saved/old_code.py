@@ -105,7 +105,7 @@ def from_arguments(arguments: Sequence[Any]) -> OldCode | None:
     if len(arguments) > 15:
         return None
     is_python2 = not isinstance(arguments[4], int)
-    fields = [arguments[0], 0, *arguments[1:]] if is_python2 else list(arguments)
+    fields: list[Any] = [arguments[0], 0, *arguments[1:]] if is_python2 else list(arguments)
     count, keyword_only, _, _, flags, bytecode, constants, names, variables, file, name, line, _, free, cells = (
         fields + [(), ()]
     )[:15]

@@ -17,6 +17,7 @@ import struct
 import warnings
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
+from typing import Any
 
 _LOAD_CONST, _LOAD_GLOBAL, _LOAD_FAST, _LOAD_DEREF, _CALL_FUNCTION, _RETURN_VALUE = 100, 116, 124, 136, 131, 83
 _OPTIMIZED_WITH_NEW_LOCALS, _NESTED, _NO_FREE = 0x03, 0x10, 0x40
@@ -112,5 +113,5 @@ def _forwarding_code(code: CodeType, expression: str) -> bytes:
     return _CODE + header + b"".join(map(_marshalled, fields)) + struct.pack("<i", 1) + _marshalled(b"")
 
 
-def _marshalled(value: object) -> bytes:
+def _marshalled(value: Any) -> bytes:
     return marshal.dumps(value, 2)  # This version of the format has no references, which count from the start.

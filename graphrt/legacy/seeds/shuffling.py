@@ -9,6 +9,8 @@ elements of the same epoch, chosen by the t-th random number, and gives it out.
 
 from __future__ import annotations
 
+from typing import TypeAlias
+
 import numpy as np
 import tensorflow.compat.v1 as tf
 from tensorflow.python.data.ops import dataset_ops
@@ -22,7 +24,7 @@ from graphrt.legacy.tf1.builders.ledger import Function
 _MOST_BYTES_COPIED = 32 << 20  # Elements that would fill a larger buffer are moved by reference.
 _DOUBLINGS = 8  # Follows an element through 256 swaps; a longer chain has a chance of 2 ** -256 at most.
 
-Dataset = dataset_ops.DatasetV2
+Dataset: TypeAlias = dataset_ops.DatasetV2
 Block = tuple[tf.Tensor, tf.Tensor, tuple[tf.Tensor, ...]]  # Places in the epoch, random numbers and elements.
 
 
@@ -106,7 +108,7 @@ def _advance(held: Block, block: Block, size: tf.Tensor) -> tuple[Block, tuple[t
     total = tf.size(places, out_type=tf.int64)
     everything = tf.range(total)
     ends = tf.concat([tf.where(tf.equal(places[1:], 0))[:, 0] + 1, [total]], 0)
-    last_epoch = tf.concat([np.int64([0]), ends], 0)[-2]
+    last_epoch = tf.concat([np.array([0], np.int64), ends], 0)[-2]
     steps = tf.where(tf.size(block[0]) > 0, tf.maximum(total - size, last_epoch), total)
 
     step = tf.range(steps)
@@ -122,8 +124,8 @@ def _advance(held: Block, block: Block, size: tf.Tensor) -> tuple[Block, tuple[t
     # A step gives out what the previous step that chose the same place left there.
     order = tf.cast(tf.nn.top_k(-(chosen * total + step), tf.cast(steps, tf.int32)).indices, tf.int64)
     by_place = tf.gather(chosen, order)
-    is_again = tf.equal(by_place, tf.concat([np.int64([-1]), by_place], 0)[:-1])
-    previous = tf.concat([np.int64([0]), order], 0)[:-1]
+    is_again = tf.equal(by_place, tf.concat([np.array([-1], np.int64), by_place], 0)[:-1])
+    previous = tf.concat([np.array([0], np.int64), order], 0)[:-1]
     given = tf.gather(tf.where(is_again, tf.gather(origin, previous), by_place), tf.invert_permutation(order))
 
     left = tuple(tf.gather(part, origin[steps:]) for part in parts)

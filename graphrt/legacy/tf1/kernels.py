@@ -28,7 +28,7 @@ _SCOPE = "as_tf115"
 
 
 def restore() -> None:
-    for module, name, old in (
+    old_kernels: tuple[tuple[str, str, Function], ...] = (
         ("math", "maximum", functools.partial(_skipping_nan_in_second, -math.inf)),
         ("math", "minimum", functools.partial(_skipping_nan_in_second, math.inf)),
         ("math", "_max", functools.partial(_skipping_nan_in_reduction, -math.inf)),
@@ -40,7 +40,8 @@ def restore() -> None:
         ("linalg", "cholesky", _cholesky),
         ("linalg", "matrix_triangular_solve", _triangular_solve),
         ("linalg", "tridiagonal_solve", _tridiagonal_solve),
-    ):
+    )
+    for module, name, old in old_kernels:
         routing.intercept(f"gen_{module}_ops:{name}", old)
     patch(ops, "get_gradient_function", wrap=_passing_through)
 

@@ -7,6 +7,7 @@ import functools
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import tensorflow.compat.v1 as tf
@@ -54,7 +55,7 @@ class Healer:
             self.backlog.begin_step()
         self._report.note_built(line, what)
 
-    def create_op(self, line: SourceLine, op_type: str, *args: object, **kwargs: object) -> tf.Operation | None:
+    def create_op(self, line: SourceLine, op_type: str, *args: Any, **kwargs: Any) -> tf.Operation | None:
         self._begin_building(line, op_type)
         return None if op_types.obstacle(op_type) else self.backlog.create(line, op_type, *args, **kwargs)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import threading
 import warnings
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import tensorflow.compat.v1 as tf
 
@@ -30,7 +30,7 @@ class LoopFinder:
         self._is_library: dict[str, bool] = {}
 
     def wrap_create_op(self, stock: Function) -> Function:
-        def create(graph: tf.Graph, *args: object, **kwargs: object) -> object:
+        def create(graph: tf.Graph, *args: Any, **kwargs: Any) -> object:
             if hasattr(graph, STATE) and (loop := self._loop_on(graph)):
                 return loop[0].create_op(loop[1], *args, **kwargs) or stock(graph, *args, **kwargs)
             return stock(graph, *args, **kwargs)

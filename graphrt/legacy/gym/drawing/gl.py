@@ -87,8 +87,8 @@ def _corners(primitive: int, count: int) -> np.ndarray:
 
 
 def _draw(
-    primitive: int, vertices: list[tuple[float, ...]], to_pixels: np.ndarray, width: float, stipple: int,
-    frame: np.ndarray,
+    primitive: int, vertices: list[tuple[float, ...]] | np.ndarray, to_pixels: np.ndarray, width: float,
+    stipple: int, frame: np.ndarray,
 ) -> None:
     if not len(vertices):
         return

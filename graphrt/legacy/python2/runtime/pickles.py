@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import io
 import pickle
-from typing import Any
+from typing import Any, ClassVar
 
 from graphrt.legacy.python2.runtime import strings
 from graphrt.legacy.python2.runtime.files import binary_stream
@@ -38,7 +38,7 @@ class _CarefulUnpickler(pickle._Unpickler):
     """Ten times slower, but it sees which strings are the data of an array, a scalar or a date."""
 
     stack: list[Any]
-    dispatch: dict[int, Any] = dict(pickle._Unpickler.dispatch)
+    dispatch: ClassVar[dict[int, Any]] = dict(pickle._Unpickler.dispatch)
 
     def load_build(self) -> None:
         target, state = self.stack[-2:]

@@ -159,6 +159,9 @@ def _stand_ins() -> dict[str, dict[str, object]]:
 class _Module:
     """What old code holds in place of a module. It remembers no value, since patches come and go."""
 
+    __name__: str
+    _module: ModuleType | None
+
     def __init__(self, name: str) -> None:
         vars(self).update(_stand_ins().get(name.removeprefix(f"{_PYTHON}."), {}), __name__=name, _module=None)
 

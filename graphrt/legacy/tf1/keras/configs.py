@@ -24,7 +24,7 @@ GetConfig = Callable[[Any], Config]
 _POOLING = {"keepdims": False}
 _CROSS_ENTROPY = {"axis": -1, "ignore_class": None}
 # Arguments that came after 1.15, with the values at which they change nothing.
-_LATER = {
+_LATER: dict[str, dict[str, Any]] = {
     "engine.input_layer:InputLayer": {"optional": False},
     "layers.attention.additive_attention:AdditiveAttention": {"dropout": 0},
     "layers.attention.attention:Attention": {"dropout": 0, "score_mode": "dot"},
