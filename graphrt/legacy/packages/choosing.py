@@ -38,9 +38,9 @@ def choose(name: str, asked: SpecifierSet, needed: SpecifierSet, recorded: str |
     if ceiling and is_open(asked) and (release := _within(name, asked & needed & ceiling, needed, fetcher)):
         return Choice(release, "the release of the period")
     if release := _within(name, asked & needed, needed, fetcher):
-        is_too_new = is_open(asked) and _needs_tensorflow_2(release)
-        if is_too_new and (older := _of_the_period(name, asked & needed, fetcher)):
-            return Choice(older, f"the release of the period; {release.version} needs TensorFlow 2")
+        flaw = is_open(asked) and _why_too_new(name, release)
+        if flaw and (older := _of_the_period(name, asked & needed, fetcher)):
+            return Choice(older, f"the release of the period; {release.version} {flaw}")
         return Choice(release, "as asked" if asked else "no pin")
     if own:
         return Choice(None, f"{name}{asked} cannot be installed on this Python, so graphrt's {own} stands in")
@@ -102,6 +102,13 @@ def _from(bounds: SpecifierSet) -> SpecifierSet:
     return SpecifierSet(f">={max(versions, key=Version)}" if versions else "")
 
 
+def _why_too_new(name: str, release: Release) -> str | None:
+    known = [module for module, package in table.IMPORTS.items() if package == name]
+    if known and release.folder and not release.modules.intersection(known):
+        return f"has no module {known[0]}"
+    return "needs TensorFlow 2" if _needs_tensorflow_2(release) else None
+
+
 def _needs_tensorflow_2(release: Release) -> bool:
     for requirement in release.needs({"tf", "tensorflow", "tf-cpu", "cpu"}):
         name = canonicalize_name(requirement.name).removesuffix("-gpu").removesuffix("-cpu")
@@ -116,7 +123,7 @@ def _of_the_period(name: str, bounds: SpecifierSet, fetcher: Fetcher) -> Release
     try:
         release = fetcher.any(f"{name}{bounds}", before=_END_OF_PERIOD) or fetcher.any(f"{name}{bounds}")
         for _ in range(_STEPS_BACK):
-            if release is None or not _needs_tensorflow_2(release):
+            if release is None or not _why_too_new(name, release):
                 return release
             release = fetcher.any(f"{name}{bounds & f'<{release.version}'}")
     except BuildError:

@@ -61,6 +61,11 @@ class Release:
         ]
 
     @property
+    def modules(self) -> set[str]:
+        """The top-level modules that it holds."""
+        return {file.parts[0].partition(".")[0] for file in self.distribution.files or ()}
+
+    @property
     def compiled_modules(self) -> list[str]:
         """The top-level modules that hold its compiled code."""
         tops = {file.parts[0] for file in self.distribution.files or () if file.suffix in (".so", ".pyd")}

@@ -16,9 +16,9 @@ def index(tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_FIND_LINKS", folder.as_uri())
     monkeypatch.setenv("UV_NO_CACHE", "1")
 
-    def publish(name, version, *requires, tag="py3-none-any", compiled=False, code=""):
-        module = name.replace("-", "_")
-        info = f"{module}-{version}.dist-info"
+    def publish(name, version, *requires, tag="py3-none-any", compiled=False, code="", module=None):
+        stem = name.replace("-", "_")
+        module, info = module or stem, f"{stem}-{version}.dist-info"
         files = {
             f"{module}/__init__.py": f"version = {version!r}\n{code}",
             f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
@@ -27,7 +27,7 @@ def index(tmp_path, monkeypatch):
             **({f"{module}/core.so": ""} if compiled else {}),
         }
         files[f"{info}/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{info}/RECORD"])
-        path = folder / f"{module}-{version}-{tag}.whl"
+        path = folder / f"{stem}-{version}-{tag}.whl"
         with zipfile.ZipFile(path, "w") as wheel:
             for inside, text in files.items():
                 wheel.writestr(inside, text)

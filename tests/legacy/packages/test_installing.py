@@ -103,6 +103,14 @@ def test_with_no_pin_it_is_the_newest_unless_that_needs_tensorflow_2(index, proj
     assert versions(project) == {"tensorflow-probability": "0.8", "layers": "1.5", "plain": "2.0"}
 
 
+def test_a_release_that_renamed_its_module_is_passed_over(index, project):
+    index("pydoe", "0.3", module="pyDOE")
+    index("pydoe", "1.0")
+    (project / "train.py").write_text("from pyDOE import lhs")
+    assert "1.0 has no module pyDOE" in install(project)
+    assert versions(project) == {"pydoe": "0.3"}
+
+
 def test_conflicts_end_as_they_did_with_the_pip_of_the_time(index, project):
     index("strict", "1.0", "pinned>=2", "free<2", "optional; extra == 'more'", "never; python_version < '3'")
     index("optional", "1.0")
