@@ -217,3 +217,8 @@ def test_the_notebook_call(tmp_path):
         graphrt.enable_legacy(tf=2)
     """
     assert "restart the kernel" in outcome([sys.executable, "-c", source], tmp_path)[2].splitlines()[-1]
+
+
+def test_importing_a_modern_library_leaves_a_seeded_stream_alone(tmp_path):
+    code = "import random; random.seed(1); import rich.style; print(random.random() == random.Random(1).random())"
+    assert outcome([*GRAPHRT_RUN, "-c", code], tmp_path)[:2] == (0, "True\n")

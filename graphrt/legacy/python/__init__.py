@@ -9,7 +9,7 @@ import warnings
 
 from graphrt._patching import hooks, names, overlay
 from graphrt._patching.patches import patch
-from graphrt.legacy.python import files, table
+from graphrt.legacy.python import files, quiet_imports, table
 
 
 def install() -> None:
@@ -18,6 +18,7 @@ def install() -> None:
     overlay.restore_members(table.MEMBERS)
     overlay.restore_modules(table.MODULES)
     hooks.after_import("random", lambda module: names.load(f"{__name__}.randomness:restore")(module))
+    quiet_imports.install()
     patch(array.array, "tostring", array.array.tobytes, why="Removed in Python 3.9.")
     patch(array.array, "fromstring", array.array.frombytes, why="Removed in Python 3.9.")
     hooks.after_import("xml.etree.ElementTree", lambda module: names.load(f"{__name__}.elements:restore")(module))
