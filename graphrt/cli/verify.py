@@ -21,6 +21,9 @@ from graphrt.verify.verdict import explain
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 AGREE, DIFFER = 0, 1
+_PYTHON_2_CAUSES = """\
+A program that suits both Pythons runs as Python 3 here, unless you add --run-options "--python 2".
+Values taken in the order of a dict or set cannot agree with Python 2's."""
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -126,6 +129,8 @@ def _compare(
     verdict = sides.replay(recording, program, steps or recorded, run_options, folder, show_output)
     if verdict.difference:
         _say(f"{explain(verdict.difference, verdict.steps + 1)}\nThe reference is {stack}.")
+        if "Python 2." in stack:
+            _say(_PYTHON_2_CAUSES)
         return DIFFER
     ending = ending if verdict.steps == recorded else "up to --steps"
     _say(f"SAME: {verdict.values} weights, feeds and results in {verdict.steps} steps ({ending}) agree with {stack}.")

@@ -71,8 +71,10 @@ tf.gfile.MakeDirs({str(elsewhere / "new")!r})
 shutil.rmtree("../results")
 {Path(SCRIPT).read_text()}""", encoding="utf-8")
     monkeypatch.chdir(project)
-    result = verify("--against", RECORDING, "train.py", "late_feed")
-    assert result.exit_code == 1, result.output
+    from_python_2 = rewritten(tmp_path / "old.rec", lambda name, old: old.replace(b"Python 3.", b"Python 2.")
+                              if name == "recording.json" else old)
+    result = verify("--against", from_python_2, "train.py", "late_feed")
+    assert result.exit_code == 1 and '--run-options "--python 2"' in result.output, result.output
     assert "DIFFERENT in step 6, at train.py:" in result.output and "the feed x:0 at [3, 2] (1 of 64" in result.output
     assert [file.read_text() for file in tmp_path.glob("*/log.txt")] == ["kept", "kept"]
     assert sorted(file.name for file in tmp_path.glob("*/*")) == ["log.txt", "log.txt", "train.py"]
