@@ -81,7 +81,7 @@ def _in_old_order(shuffled: Dataset, repeated: Dataset) -> Dataset:
         nothing = tf.zeros([0], tf.int64)
         no_parts = tuple(
             tf.zeros([0, *spec.shape], spec.dtype) if is_small
-            else tf.gather([gen_optional_ops.optional_none()], nothing)
+            else tf.gather([gen_optional_ops.optional_none()] * 2, nothing)  # A stack of one has no kernel.
             for spec in packed.element_spec
         )
         # An empty block tells the end.

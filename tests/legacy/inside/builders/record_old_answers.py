@@ -57,7 +57,7 @@ def singular_triangle():
 
 @probe
 def singular_tridiagonal():
-    return run(tf.linalg.tridiagonal_solve([[3.0, 0], [1, 3], [0, 1]], [1.0, 4]))
+    return run(tf.linalg.tridiagonal_solve(fed([[3, 0], [1, 3], [0, 1]]), fed([1, 4])))
 
 
 @probe
