@@ -43,7 +43,7 @@ def trials(step: Step, feeds: dict[Tensor, np.ndarray], before: dict[Operation, 
     if step.plan.may_wait or any(op.type.startswith(("Save", "WriteFile", "MergeV2")) for op in step.plan.ops):
         return
     for trial, direction in [(0, 0)] + [(trial, sign) for trial in range(_TRIALS) for sign in (1, -1)]:
-        side = session.Session(graph=step.session.graph)
+        side = session.Session(graph=step.session.graph, config=step.session._config)  # For its soft placement.
         try:
             for tables in side.graph.get_collection("table_initializer"):
                 session.BaseSession.run(side, tables)

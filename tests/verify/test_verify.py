@@ -15,8 +15,9 @@ from click.testing import CliRunner
 
 from graphrt.cli import main
 from graphrt.errors import InputError
-from graphrt.verify import closeness
+from graphrt.verify import closeness, sensitivity
 from graphrt.verify.reading import Recording
+from graphrt.verify.recorder.steps import Step
 from graphrt.verify.verdict import Verdict
 
 HERE = Path(__file__).parent
@@ -141,3 +142,15 @@ def test_damaged_recordings_are_refused(tmp_path):
 ])
 def test_closeness_suits_any_scale(old, new, is_close):
     assert (closeness.distance(np.float32(old), np.float32(new)) <= closeness.TOLERANCE) == is_close
+
+
+def test_rounding_is_tried_in_a_graph_that_names_a_missing_gpu():
+    import tensorflow.compat.v1 as tf
+
+    with tf.Graph().as_default(), tf.Session(config=tf.ConfigProto(allow_soft_placement=True)) as session:
+        x = tf.placeholder(tf.float32)
+        with tf.device("/gpu:7"):
+            double = 2 * x
+        feeds = {x: np.array([0.3], np.float32)}
+        outcomes = list(sensitivity.trials(Step(session, [""], [double], [], feeds.items(), None), feeds, {}))
+    assert [outcome[double][0] for outcome in outcomes] == pytest.approx([0.6] * 5, rel=1e-5)
