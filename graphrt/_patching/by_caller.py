@@ -31,9 +31,19 @@ def module_attribute(module: ModuleType, name: str, make: Callable[[object], obj
         bases = (_Overlaid,) if type(module) is ModuleType else (_Overlaid, type(module))
         module.__class__ = type("module", bases, {"_overlaid_module": module.__name__})
     original = vars(module).get(name, ABSENT)
+    if original is ABSENT and "__getattr__" in vars(module) and name in vars(module).get("__all__", ()):
+        vars(module)["__getattr__"] = functools.partial(_without_keeping, module, name, vars(module)["__getattr__"])
     earlier = getattr(vars(type(module)).get(name), "old_value", lambda: original)
     kind = _compiled.ModuleAttribute if _compiled else _ModuleAttribute
     return type(module), name, kind(IS_OLD, vars(module), name, lambda: make(earlier()))
+
+
+def _without_keeping(module: ModuleType, overlaid: str, load: Callable[[str], object], name: str) -> object:
+    """A module that loads a name on first use also stores it, which would pass for a value assigned later."""
+    value = load(name)
+    if name == overlaid:
+        vars(module).pop(name, None)
+    return value
 
 
 class _ModuleAttribute:

@@ -19,6 +19,7 @@ _factories: dict[str, Callable[[], Any]] = {}
 _fallbacks: dict[str, Callable[[], Any]] = {}
 _last_resorts: dict[str, Callable[[str], object]] = {}
 _aliases: dict[str, str] = {}
+_running: set[str] = set()
 _choosers: dict[str | None, list[Callable[[str, ModuleSpec | None], ModuleSpec | None]]] = {}
 
 
@@ -159,11 +160,17 @@ class _WatchingLoader:
         return getattr(self._loader, name)
 
     def exec_module(self, module: ModuleType) -> None:
+        name = self._spec.name
         self._spec.loader = module.__loader__ = self._loader
-        if sys.modules.get(self._spec.name) is module:
-            _load(self._spec.name, lambda: self._loader.exec_module(module))
-        else:
+        # cv2 imports its compiled part under its own name, and the hooks are meant for the package.
+        if sys.modules.get(name) is not module or name in _running:
             self._loader.exec_module(module)
+            return
+        _running.add(name)
+        try:
+            _load(name, lambda: self._loader.exec_module(module))
+        finally:
+            _running.discard(name)
 
 
 class _Finder:

@@ -18,6 +18,7 @@ REFERENCES = ROOT / ".references"
 # Older releases than the reference's own, for the recorders whose subject they are.
 OVERLAYS = {
     "record_python.py": ["scipy==1.2.1", "pandas==0.25.3", "pillow==6.2.1"],
+    "record_images.py": ["scikit-image==0.16.2", "imageio==2.9.0", "opencv-python-headless==4.2.0.34"],
     "record_py2_libraries.py": ["scikit-learn==0.20.4", "matplotlib==2.2.5"],
 }
 # These also record the bytecode of other Pythons.

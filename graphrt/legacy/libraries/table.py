@@ -37,7 +37,17 @@ NAMES: list[Row] = [
     *_moved("mpl_toolkits.mplot3d", f"{_HERE}.plots", "Axes3D"),
     *_moved("PIL.ImageOps", f"{_HERE}.images", "fit pad scale"),
     *_moved("PIL.Image", "PIL.Image", "ANTIALIAS=LANCZOS CUBIC=BICUBIC LINEAR=BILINEAR"),
-    *_moved("skimage.color", "skimage.color", "grey2rgb=gray2rgb rgb2grey=rgb2gray"),
+    *_moved("cv2", f"{_HERE}.drawing", "arrowedLine circle line putText rectangle"),
+    *_moved("imageio", f"{_HERE}.image_files", """
+        get_writer imread imsave=imwrite imwrite mimsave=mimwrite mimwrite
+    """),
+    *_moved("skimage.color", f"{_HERE}.scikit_image", "gray2rgb grey2rgb=gray2rgb rgb2gray rgb2grey=rgb2gray"),
+    *_moved("skimage.exposure", f"{_HERE}.scikit_image", "rescale_intensity"),
+    *_moved("skimage.filters", f"{_HERE}.scikit_image", "gaussian"),
+    *_moved("skimage.io", f"{_HERE}.scikit_image", "imsave"),
+    *_moved("skimage.measure", f"{_HERE}.scikit_image", "label"),
+    *_moved("skimage.transform", f"{_HERE}.scikit_image", "rescale resize rotate warp"),
+    *_moved("skimage.util", "numpy", "pad"),
     *_moved("skimage.measure", "skimage.metrics", "compare_mse=mean_squared_error"),
     *_moved("skimage.measure", "skimage.metrics", "compare_psnr=peak_signal_noise_ratio"),
     *_moved("skimage.measure", f"{_HERE}.others", "compare_ssim"),
@@ -68,6 +78,7 @@ MEMBERS = [
     *_moved("PIL.ImageFont.FreeTypeFont", f"{_HERE}.others", "getsize"),
     *_moved("PIL.ImageFont.ImageFont", f"{_HERE}.others", "getsize"),
     *_moved("scipy.sparse.spmatrix", f"{_HERE}.others", "A H"),
+    *_moved("skimage.transform.AffineTransform", f"{_HERE}.scikit_image", "__init__=start_affine"),
     *_moved("sklearn.feature_extraction.text.CountVectorizer", f"{_HERE}.others", "get_feature_names"),
     *_moved("sklearn.feature_extraction.DictVectorizer", f"{_HERE}.others", "get_feature_names"),
 ]

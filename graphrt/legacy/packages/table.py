@@ -71,6 +71,7 @@ CEILINGS = {
 # Pure-Python packages that are bound to the interpreter's insides: older releases cannot run on this one.
 FLOORS = {
     "cloudpickle": ">=2.2", "dill": ">=0.3.7", "joblib": ">=1.2", "pytest": ">=7", "cython": ">=0.29.36",
+    "imageio": ">=2.28",  # Earlier ones write broken GIFs with today's Pillow. graphrt restores their behaviour.
     "ipython": ">=8", "future": ">=0.18.3", **({"six": ">=1.16"} if sys.version_info >= (3, 12) else {}),
 }
 
