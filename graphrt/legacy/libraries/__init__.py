@@ -23,6 +23,7 @@ def install() -> None:
     hooks.after_import("google.protobuf.reflection", lambda _: names.load(f"{__name__}.protos:restore")())
     hooks.after_import("h5py", lambda _: names.load(f"{__name__}.hdf5:restore")())
     hooks.after_import("matplotlib", lambda module: names.load(f"{__name__}.settings:restore")(module))
+    hooks.after_import("sklearn.utils.validation", lambda _: names.load(f"{__name__}.learning:take_matrices")())
     hooks.after_import("scipy", _show_numpy)
     arguments.restore()
     private_modules.provide()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
 from collections.abc import Callable
 from types import ModuleType
@@ -23,6 +24,23 @@ def _to(name: str) -> Rule:
 
 def _if(**today: object) -> Rule:
     return lambda value: today if value else {}
+
+
+def _as(name: str, convert: Callable[[Any], object]) -> dict[str, Rule]:
+    """For a parameter that kept its name and takes fewer values."""
+    return {name: lambda value: {name: convert(value)}}
+
+
+def _renaming(name: str, today: Keywords) -> dict[str, Rule]:
+    return _as(name, lambda value: today.get(value, value) if isinstance(value, str) else value)
+
+
+def _array(value: Any) -> Any:
+    return importlib.import_module("numpy").asarray(value)
+
+
+def _vector(value: Any) -> Any:
+    return _array(value).reshape(-1) if _array(value).squeeze().ndim < 2 else value
 
 
 def _multi_class(kind: str) -> Keywords:
@@ -50,7 +68,11 @@ _PLOTS = {
     "annotate": {"s": _to("text")},
     "boxplot": {"labels": _to("tick_labels")},
     "stem": {"use_line_collection": _DROP},
-    "imshow": {"shape": _DROP, "imlim": _DROP},
+    "imshow": {  # Any origin but "upper" meant "lower".
+        "shape": _DROP, "imlim": _DROP, **_as("origin", lambda side: side if side in (None, "upper") else "lower"),
+    },
+    "bar": {"left": _to("x")},
+    "scatter": _renaming("edgecolors", {"": "none"}),
     **dict.fromkeys(("loglog", "semilogx", "semilogy"), _LOG_SCALE),
 }
 
@@ -60,7 +82,10 @@ CHANGES: dict[str, dict[str, dict[str, Rule]]] = {
     "matplotlib.axes": {
         **{f"Axes.{name}": rules for name, rules in _PLOTS.items()},
         "Axes.grid": {"b": _to("visible")}, "Axes.set_xscale": _LOG_SCALE, "Axes.set_yscale": _LOG_SCALE,
+        "Axes.set_adjustable": _renaming("adjustable", {"box-forced": "box"}),
     },
+    "matplotlib.collections": {"PatchCollection": {}},
+    "matplotlib.patches": {"Arc": {}, "Ellipse": {}, "Polygon": {}, "Rectangle": {}},
     "matplotlib.figure": {"Figure.savefig": _SAVEFIG, "Figure.tight_layout": {}},
     "matplotlib.pyplot": {
         **_PLOTS, "savefig": _SAVEFIG, "tight_layout": {}, "xscale": _LOG_SCALE, "yscale": _LOG_SCALE,
@@ -71,7 +96,14 @@ CHANGES: dict[str, dict[str, dict[str, Rule]]] = {
         "pinv": {"rcond": _to("rtol"), "cond": _to("rtol")},
         **dict.fromkeys(("eigh", "eigvalsh"), {"eigvals": _to("subset_by_index"), "turbo": _DROP}),
     },
-    "scipy.signal": {"firwin": {"nyq": lambda nyquist: {"fs": 2 * nyquist}}},
+    "scipy.optimize": {"minimize": _as("x0", lambda start: _array(start).ravel())},
+    "scipy.signal": {
+        "firwin": {"nyq": lambda nyquist: {"fs": 2 * nyquist}},
+        **dict.fromkeys(("get_window", "istft", "spectrogram", "stft"), _renaming("window", {"hanning": "hann"})),
+    },
+    "scipy.spatial.distance": dict.fromkeys(
+        ("cityblock", "cosine", "euclidean", "minkowski", "sqeuclidean"), _as("u", _vector) | _as("v", _vector)
+    ),
     "scipy.sparse.linalg": dict.fromkeys(("bicg", "bicgstab", "cg", "gmres", "lgmres", "minres"), {"tol": _to("rtol")}),
     "skimage.filters": {"median": _FOOTPRINT},
     "skimage.io": {"imread": {"as_grey": _to("as_gray")}},
@@ -82,7 +114,15 @@ CHANGES: dict[str, dict[str, dict[str, Rule]]] = {
     ),
     "skimage.transform": {"pyramid_gaussian": _CHANNELS, "pyramid_reduce": _CHANNELS},
     "sklearn.cluster": {"KMeans": _K_MEANS, "DBSCAN": {}, "AgglomerativeClustering": {"affinity": _to("metric")}},
-    "sklearn.linear_model": {"LogisticRegression": {"multi_class": _multi_class}},
+    "sklearn.datasets": dict.fromkeys(("make_circles", "make_moons", "make_s_curve", "make_swiss_roll"), {}),
+    "sklearn.linear_model": {
+        "LinearRegression": {"normalize": _DROP},
+        "LogisticRegression": {
+            "multi_class": _multi_class,
+            "penalty": lambda name: {"penalty": name, **({"solver": "liblinear"} if name == "l1" else {})},
+        },
+        "SGDClassifier": _renaming("loss", {"log": "log_loss"}),
+    },
     "sklearn.manifold": {"TSNE": {"n_iter": _to("max_iter")}},
     "sklearn.metrics": {
         **dict.fromkeys((
@@ -98,10 +138,9 @@ CHANGES: dict[str, dict[str, dict[str, Rule]]] = {
     "sklearn.model_selection": {"KFold": {}, "StratifiedKFold": {}, "StratifiedShuffleSplit": {}},
     "sklearn.preprocessing": {
         "OneHotEncoder": {"sparse": _to("sparse_output")}, "MultiLabelBinarizer": {}, "label_binarize": {},
-        "normalize": {}, "scale": {},
+        "normalize": {}, "scale": {}, "LabelBinarizer": {}, "MinMaxScaler": _as("feature_range", tuple),
     },
-    "sklearn.utils": {"compute_class_weight": {}},
-    "sklearn.utils.class_weight": {"compute_class_weight": {}},
+    **dict.fromkeys(("sklearn.utils", "sklearn.utils.class_weight"), {"compute_class_weight": _as("classes", _array)}),
 }
 # Where a default changed the results.
 _DEFAULTS: dict[str, Keywords] = {
@@ -138,7 +177,10 @@ def _taking_old(owner: object, name: str, rules: dict[str, Rule], defaults: Keyw
             kwargs.update(zip(keyword_only, args[len(positional):], strict=False))
             args = args[:len(positional)]
         for old in rules.keys() & kwargs.keys():
-            kwargs.update(rules[old](kwargs.pop(old)))
+            kwargs = rules[old](kwargs.pop(old)) | kwargs
+        for place, name in enumerate(positional[:len(args)]):
+            if name in rules:
+                args = (*args[:place], rules[name](args[place]).get(name, args[place]), *args[place + 1:])
         return function(*args, **defaults | kwargs)
 
     return call

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from graphrt._patching.missing import unsupported
 
 
 def mode(a: Any, axis: int | None = 0, nan_policy: str = "propagate", keepdims: bool = True) -> Any:
@@ -42,6 +45,30 @@ H = property(lambda sparse: sparse.T.conjugate())
 
 def itemfreq(a: Any) -> Any:
     return np.column_stack(np.unique(a, return_counts=True))
+
+
+def binom_test(x: Any, n: int | None = None, p: float = 0.5, alternative: str = "two-sided") -> float:
+    import scipy.stats
+
+    successes, trials = (x[0], sum(x)) if np.size(x) == 2 else (x, n)
+    return scipy.stats.binomtest(int(successes), int(trials), p, alternative).pvalue
+
+
+def interp2d(x: Any, y: Any, z: Any, kind: str = "linear") -> Callable[[Any, Any], np.ndarray]:
+    """On a grid only. The result has a row for each y, in rising order."""
+    from scipy.interpolate import RectBivariateSpline
+
+    x, y = np.ravel(x), np.ravel(y)
+    if np.shape(z) != (y.size, x.size):
+        raise unsupported("scipy.interpolate.interp2d of scattered points", "Use scipy.interpolate.griddata.")
+    across, down, degree = x.argsort(), y.argsort(), {"linear": 1, "cubic": 3, "quintic": 5}[kind]
+    spline = RectBivariateSpline(y[down], x[across], np.asarray(z)[np.ix_(down, across)], kx=degree, ky=degree)
+
+    def at(x: Any, y: Any) -> np.ndarray:
+        rows = spline(np.sort(y, axis=None), np.sort(x, axis=None))
+        return rows[0] if len(rows) == 1 else rows
+
+    return at
 
 
 def get_feature_names(self: Any, *args: Any) -> list[str]:

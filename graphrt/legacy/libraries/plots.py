@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import numbers
 from typing import Any
 
 import matplotlib.style
@@ -104,6 +105,35 @@ def tick_params(axis: str = "both", **kwargs: Any) -> None:
 
 def axes_tick_params(self: Any, axis: str = "both", **kwargs: Any) -> None:
     self.tick_params(axis, **_switches(kwargs))
+
+
+def _one_each(ticks: Any, labels: Any) -> Any:
+    """Spare labels were ignored, and spare ticks stayed blank."""
+    return labels if ticks is None or labels is None else [*labels, *[""] * len(ticks)][:len(ticks)]
+
+
+def xticks(ticks: Any = None, labels: Any = None, **kwargs: Any) -> Any:
+    return _pyplot().xticks(ticks, _one_each(ticks, labels), **kwargs)
+
+
+def yticks(ticks: Any = None, labels: Any = None, **kwargs: Any) -> Any:
+    return _pyplot().yticks(ticks, _one_each(ticks, labels), **kwargs)
+
+
+def set_color_cycle(self: Any, clist: Any) -> None:
+    self.set_prop_cycle(None if clist is None else matplotlib.cycler(color=clist))
+
+
+def register_cmap(name: str | None = None, cmap: Any = None) -> None:
+    matplotlib.colormaps.register(cmap, name=name, force=True)
+
+
+def is_numlike(obj: object) -> bool:
+    return isinstance(obj, numbers.Number)
+
+
+def is_string_like(obj: object) -> bool:
+    return isinstance(obj, str)
 
 
 class _Artists(list[Any]):

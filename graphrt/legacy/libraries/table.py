@@ -24,14 +24,19 @@ NAMES: list[Row] = [
     """),
     *_moved("scipy.linalg", "numpy", "kron tri tril triu"),
     *_moved("scipy.linalg", "scipy.linalg", "pinv2=pinv"),
-    *_moved("scipy.stats", f"{_HERE}.others", "itemfreq mode"),
+    *_moved("scipy.stats", f"{_HERE}.others", "binom_test itemfreq mode"),
+    *_moved("scipy.interpolate", f"{_HERE}.others", "interp2d"),
     *_moved("scipy", "numpy", """
         arccos=emath.arccos arcsin=emath.arcsin log=emath.log log10=emath.log10 log2=emath.log2 power=emath.power
         sqrt=emath.sqrt rand=random.rand randn=random.randn ifft=fft.ifft
     """),
     *_moved("matplotlib.cm", "matplotlib.pyplot", "get_cmap"),
-    *_moved("matplotlib.pyplot", f"{_HERE}.plots", "colorbar gca grid hist hold subplot tick_params"),
+    *_moved("matplotlib.pyplot", f"{_HERE}.plots", "colorbar gca grid hist hold register_cmap subplot"),
+    *_moved("matplotlib.pyplot", f"{_HERE}.plots", "tick_params xticks yticks"),
     *_moved("matplotlib.cm", "matplotlib.cm", "spectral=nipy_spectral"),
+    *_moved("matplotlib.cbook", "numpy", "iterable"),
+    *_moved("matplotlib.cbook", f"{_HERE}.plots", "is_numlike is_string_like"),
+    *_moved("matplotlib.cm", f"{_HERE}.plots", "register_cmap"),
     *_moved("matplotlib.mlab", f"{_HERE}.plots", "normpdf"),
     *_moved("matplotlib.style", f"{_HERE}.plots", "use"),
     *_moved("mpl_toolkits.mplot3d", f"{_HERE}.plots", "Axes3D"),
@@ -65,13 +70,15 @@ NAMES: list[Row] = [
 
 MEMBERS = [
     *_moved("matplotlib.axes.Axes", f"{_HERE}.plots", """
-        collections hist=axes_hist lines patches texts tick_params=axes_tick_params
+        collections hist=axes_hist lines patches set_color_cycle texts tick_params=axes_tick_params
     """),
     *_moved("matplotlib.axes.Axes", "matplotlib.axes", "set_axis_bgcolor=Axes.set_facecolor"),
     *_moved("matplotlib.axis.Tick", f"{_HERE}.plots", "label"),
     *_moved("matplotlib.legend.Legend", f"{_HERE}.plots", "legendHandles"),
     *_moved("mpl_toolkits.mplot3d.Axes3D", f"{_HERE}.plots", "w_xaxis w_yaxis w_zaxis"),
     *_moved("matplotlib.figure.Figure", f"{_HERE}.plots", "add_subplot gca=figure_gca"),
+    # networkx 2.3, which graphrt installs, calls it to draw.
+    Moved("matplotlib.figure._AxesStack.__call__", "matplotlib.figure:_AxesStack.current"),
     *_moved("matplotlib.backend_bases.FigureCanvasBase", f"{_HERE}.plots", "set_window_title tostring_rgb"),
     *_moved("PIL.Image.Image", f"{_HERE}.images", "resize"),
     *_moved("PIL.ImageDraw.ImageDraw", f"{_HERE}.others", "textsize"),
@@ -79,6 +86,8 @@ MEMBERS = [
     *_moved("PIL.ImageFont.ImageFont", f"{_HERE}.others", "getsize"),
     *_moved("scipy.sparse.spmatrix", f"{_HERE}.others", "A H"),
     *_moved("skimage.transform.AffineTransform", f"{_HERE}.scikit_image", "__init__=start_affine"),
+    *_moved("sklearn.decomposition.PCA", f"{_HERE}.learning", "fit fit_transform"),
+    *_moved("sklearn.decomposition.TruncatedSVD", f"{_HERE}.learning", "fit fit_transform"),
     *_moved("sklearn.feature_extraction.text.CountVectorizer", f"{_HERE}.others", "get_feature_names"),
     *_moved("sklearn.feature_extraction.DictVectorizer", f"{_HERE}.others", "get_feature_names"),
 ]

@@ -20,6 +20,7 @@ from sklearn.utils import compute_class_weight
 
 RECORD = os.path.join(os.path.dirname(os.path.abspath(__file__)), "data", "answers.json")
 SQUARE = np.array([[2.0, 1.0], [1.0, 3.0]])
+POINTS = np.random.RandomState(0).randn(12, 4)
 CASES = []
 
 
@@ -65,6 +66,43 @@ def scikit_learn_arguments():
 
 
 @case
+def scipy_takes_loose_shapes():
+    from scipy import interpolate, optimize, signal
+    from scipy.spatial import distance
+
+    cubic = interpolate.interp2d([0, 1, 3, 2], range(5), POINTS[:5], kind="cubic")
+    return (
+        distance.cosine(POINTS[:1], POINTS[1:2]), distance.euclidean(1.0, v=3.0), signal.get_window("hanning", 5),
+        optimize.minimize(lambda x: (x ** 2).sum(), SQUARE).x.shape, scipy.stats.binom_test(3, 10),
+        cubic([4, 0.5], [0.5, 0.2]), interpolate.interp2d([0, 1], [0, 2], SQUARE)(0.3, 0.5).shape,
+    )
+
+
+@case
+def scikit_learn_takes_loose_values():
+    from sklearn import datasets, linear_model
+
+    matrix, labels = np.matrix(POINTS), POINTS[:, 0] > 0
+    return (
+        preprocessing.normalize(matrix)[0], preprocessing.MinMaxScaler([0, 2]).fit_transform(matrix)[0],
+        metrics.pairwise.cosine_similarity(matrix)[0], compute_class_weight("balanced", [0, 1], [0, 0, 1]),
+        datasets.make_moons(4, True, 0.1, 0)[0], preprocessing.LabelBinarizer(-1, 1).fit_transform([0, 1, 2]),
+        linear_model.LogisticRegression(penalty="l1").fit(POINTS, labels).coef_.round(2),
+        linear_model.LogisticRegression(penalty="l1", solver="saga").solver == "saga",
+        linear_model.SGDClassifier("log").fit(POINTS, labels).predict_proba(POINTS).shape,
+        linear_model.LinearRegression(normalize=True).fit(POINTS, labels).coef_,
+    )
+
+
+@case
+def signs_of_components():
+    from sklearn.decomposition import PCA, TruncatedSVD
+
+    truncated = TruncatedSVD(3).fit(POINTS)
+    return PCA(3).fit_transform(POINTS), PCA().fit(POINTS).transform(POINTS[:2]), truncated.components_
+
+
+@case
 def hdf5_files():
     folder = tempfile.mkdtemp()
     try:
@@ -98,6 +136,26 @@ def plots():
         plt.savefig(file, format="png", frameon=True, dpi=10)
     plt.close()
     return preamble == "onetwo", len(axes.get_lines()), axes.yaxis.get_transform().base
+
+
+@case
+def plots_take_loose_values():
+    import matplotlib.pyplot as plt
+    from matplotlib import cbook, patches
+
+    axes = plt.gca()
+    axes.set_color_cycle(["r"])
+    axes.set_adjustable("box-forced")
+    plt.register_cmap("of_the_test", plt.cm.gray)
+    found = (
+        plt.plot([1])[0].get_color() == "r", plt.bar(left=[1], height=[2])[0].get_x(),
+        plt.imshow(SQUARE, origin="low", cmap="of_the_test").get_extent(),
+        len(plt.scatter([1], [1], edgecolors="").get_edgecolors()), patches.Ellipse((0, 0), 1, 1, 30).angle,
+        plt.xticks([1, 2, 3], ["a", "b"])[1][1].get_text() == "b", plt.gcf()._axstack() is axes,
+        cbook.iterable([]), cbook.is_numlike(2), cbook.is_string_like(2),
+    )
+    plt.close()
+    return found
 
 
 def flat(value):
