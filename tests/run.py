@@ -18,6 +18,7 @@ def run(*arguments):
 
 
 if __name__ == "__main__":
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Hundreds of test processes would each compile the old packages.
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     run("pip", "install", "--quiet", "--editable", ".[all,dev]")

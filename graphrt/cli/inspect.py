@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from graphrt._terminal import printable_lines
 from graphrt.cli.model_options import import_tensorflow
 
 if TYPE_CHECKING:
@@ -40,7 +41,7 @@ def inspect(model: str, weights: str | None, output: str | None) -> None:
     if found.model:
         _show(found.model)
     else:
-        click.echo(f"\nThe call below does not load yet. {_as_text(str(found.problem))}")
+        click.echo(f"\nThe call below does not load yet. {printable_lines(str(found.problem))}")
     if found.guesses:
         click.echo(f"\nGuessed, for you to check: {', '.join(f'{key}=' for key in found.guesses)}")
     given = {key: value for key, value in (("output", output), ("weights", weights)) if value is not None}
@@ -51,9 +52,4 @@ def inspect(model: str, weights: str | None, output: str | None) -> None:
 def _show(model: Model) -> None:
     click.echo(f"Encoder: {model.describe()}{', sampled' if model.sampled else ''}\nDecisions:")
     for decision in model.decisions:
-        click.echo(f"  {_as_text(str(decision))}")
-
-
-def _as_text(text: str) -> str:
-    """Names come from the file, and must not steer the terminal."""
-    return "".join(letter if letter.isprintable() or letter == "\n" else ascii(letter)[1:-1] for letter in text)
+        click.echo(f"  {printable_lines(str(decision))}")

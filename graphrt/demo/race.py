@@ -48,13 +48,13 @@ def _with_graphrt(checkpoint: Path) -> Iterator[tuple[Any, tf.Graph]]:
         yield wrap(vae.cartpole(), encoder), encoder.graph
 
 
-def run(checkpoint: Path, steps: int, progress: Progress) -> dict[str, Lap]:
+def run(checkpoint: Path, steps: int, progress: Progress) -> Iterator[tuple[str, Lap]]:
+    """The quickest first."""
     contenders: dict[str, Callable[[], Any]] = {
-        "leaking loop": lambda: _hand_written(checkpoint, leaks=True),
-        "hand-written fix": lambda: _hand_written(checkpoint, leaks=False),
         "graphrt": lambda: _with_graphrt(checkpoint),
+        "hand-written fix": lambda: _hand_written(checkpoint, leaks=False),
+        "leaking loop": lambda: _hand_written(checkpoint, leaks=True),
     }
-    laps = {}
     for name, start in contenders.items():
         with start() as (env, graph):
             env.reset(seed=0)
@@ -65,8 +65,7 @@ def run(checkpoint: Path, steps: int, progress: Progress) -> dict[str, Lap]:
                 rows.append((time.perf_counter() - began, graph.version, obs))
                 if done:
                     env.reset()
-        laps[name] = Lap(*map(np.array, zip(*rows, strict=True)))
-    return laps
+        yield name, Lap(*map(np.array, zip(*rows, strict=True)))
 
 
 def largest_difference(laps: dict[str, Lap]) -> float:

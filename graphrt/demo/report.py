@@ -27,7 +27,7 @@ def table(laps: dict[str, Lap]) -> Table:
 def plot(laps: dict[str, Lap], path: Path) -> None:
     figure = Figure(figsize=(9, 3.4), layout="constrained")
     times, sizes = figure.subplots(1, 2)
-    for (name, lap), colour in zip(laps.items(), ("#d55e00", "#777777", "#0072b2"), strict=True):
+    for (name, lap), colour in zip(laps.items(), ("#0072b2", "#777777", "#d55e00"), strict=True):
         times.plot(lap.seconds * 1e6, label=name, color=colour, linewidth=1)
         sizes.plot(lap.graph_sizes, color=colour)
     times.set(title="Time per step", xlabel="step", ylabel="µs", yscale="log")

@@ -43,15 +43,22 @@ def of_initial_value(variable: Operation) -> Operation:
     return next((op for op in behind if graphs.RANDOM.search(op.type)), behind[-1])
 
 
-def in_step(wrong: Operation, step: steps.Step, old: RecordedStep, inner: dict[Tensor, np.ndarray]) -> Operation:
+def differing_ops(old: RecordedStep, inner: dict[Tensor, np.ndarray]) -> list[Operation]:
+    recorded = {key.partition(" ")[2]: value for key, value in old.inner.items()}
+    return [
+        tensor.op for tensor, value in inner.items() if tensor.name in recorded
+        # Rounding builds up in what is computed, but not in a constant.
+        if closeness.distance(recorded[tensor.name], steps.sample(value))
+        > closeness.TOLERANCE * (1 if tensor.op.type == "Const" else 10)
+    ]
+
+
+def in_step(wrong: Operation, step: steps.Step, old: RecordedStep, differing: list[Operation]) -> Operation:
     """The earliest op behind `wrong`, a result's op or an updated variable, that is known to differ."""
     is_variable = wrong in step.plan.variables
     behind = set(step.plan.ops if is_variable else graphs.ancestors([wrong], step.plan.fed))
     suspects = [op for op, seeds in zip(step.plan.random, step.plan.seeds(), strict=True) if seeds not in old.seeds]
-    for tensor, value in inner.items():
-        recorded = old.inner.get(f"{tensor.op.type} {tensor.name}")
-        if recorded is not None and closeness.distance(recorded, steps.sample(value)) > 10 * closeness.TOLERANCE:
-            suspects.append(tensor.op)
+    suspects += differing
     suspects = [op for op in suspects if op in behind]
     if suspects:
         return min(suspects, key=lambda op: op._id)

@@ -76,6 +76,7 @@ class Replay:
         self._last = min(most_steps, recording.steps)
         self._home = os.getpid()
         self._steps = self._values = self._batches_taken = 0
+        self._changed_constants: list[Operation] = []
         self._line: SourceLine | None = None
         self.hooks: steps.Hooks | None = None
 
@@ -173,10 +174,13 @@ class Replay:
         ]
         apart = [pair for pair in self._apart([*compared.values(), *updated]) if not _read_in_a_race(pair, updated)]
         inputs = {**feeds, **{tensor: as_array(value) for tensor, value in sources.items()}}
+        # Inner tensors are recorded at a plan's first run only, and a constant's effect may show later.
+        differing = [*self._changed_constants, *causes.differing_ops(old, inner)]
+        self._changed_constants = [op for op in differing if op.type == "Const"]
         for pair in _beyond_rounding(apart, step, inputs, before):
             is_result = hasattr(pair.item, "dtype")
             role = "the result" if is_result else "the updated" if pair.start is not None else "the starting value of"
-            self._report(role, pair, causes.in_step(pair.item.op if is_result else pair.item, step, old, inner))
+            self._report(role, pair, causes.in_step(pair.item.op if is_result else pair.item, step, old, differing))
 
         graphs.write(session, {pair.item: pair.old for pair in updated if not np.array_equal(pair.old, pair.new)})
         for place, pair in compared.items():

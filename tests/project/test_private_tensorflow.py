@@ -55,11 +55,13 @@ def resolve(name):
         return getattr(resolve(owner), last)
 
 
-USES = {str(file.relative_to(PACKAGE)): names for file in PACKAGE.rglob("*.py") if (names := private_names(file))}
+OWN_FILES = [file for file in PACKAGE.rglob("*.py") if "_vendor" not in file.relative_to(PACKAGE).parts]
+USES = {str(file.relative_to(PACKAGE)): names for file in OWN_FILES if (names := private_names(file))}
 
 
-def test_private_names_stay_in_two_folders():
-    assert {Path(file).parts[0] for file in USES} == {"_tf", "legacy"}
+def test_private_names_stay_in_three_folders():
+    # verify's recorder also runs on TensorFlow 1, where nothing else of graphrt is.
+    assert {Path(file).parts[0] for file in USES} == {"_tf", "legacy", "verify"}
 
 
 @pytest.mark.parametrize("file", sorted(USES))

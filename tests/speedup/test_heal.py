@@ -246,7 +246,19 @@ def a_real_random_op_beside_a_while_loop(session):
 def a_random_op_that_is_not_called_stateful(session):
     image = np.arange(400, dtype=np.float32).reshape(1, 20, 20, 1)
     for _ in range(8):
-        yield session.run(tf.nn.fractional_max_pool(image, [1, 1.4, 1.4, 1], seed=1, seed2=2)[1])
+        yield session.run(tf.nn.fractional_max_pool(image, [1, 1.4, 1.4, 1], deterministic=True, seed=1, seed2=2)[1])
+
+
+@loop(healed=True)
+def assertions_and_initializers_that_tensorflow_wraps(session):
+    x, counter = tf.placeholder(tf.float32, [2, 3]), tf.Variable(1.0)
+    for step in range(STEPS):
+        session.run(tf.variables_initializer([counter]))
+        check = tf.Assert(tf.reduce_mean(x) < 100 + step, [x])
+        check.mark_used()
+        with tf.control_dependencies([check]):
+            yield session.run(tf.assign_add(counter, tf.reduce_mean(x)), {x: rows(step)})
+    session.run(check, {x: rows(0)}, options=tf.RunOptions())
 
 
 @loop(healed=None)

@@ -14,7 +14,7 @@ from tensorflow.python.client.pywrap_tf_session import PyTensor
 from tensorflow.python.client.session import BaseSession
 from tensorflow.python.framework import ops
 from tensorflow.python.training.saver import Saver
-from tensorflow.python.util import nest
+from tensorflow.python.util import nest, tf_should_use
 
 from graphrt._patching.patches import Patch, patch
 from graphrt._tf.deferred.backlog import Backlog, backlog_of
@@ -230,6 +230,18 @@ def _with_real_fetches(stock: Function) -> Function:
     return make_callable
 
 
+def _without_proxy(stock: Function) -> Function:
+    """TensorFlow wraps an assertion or an initializer, to warn if it is unused. That would be a second identity."""
+
+    def get_wrapper(result: object, helper: Any) -> object:
+        if not isinstance(result, DeferredOp):
+            return stock(result, helper)
+        helper.sate()
+        return result
+
+    return get_wrapper
+
+
 def install() -> list[Patch]:
     wraps: list[tuple[object, str, Function]] = [
         *((ops.Graph, name, _on_graph(answer)) for name, answer in _GRAPH.items()),
@@ -241,6 +253,7 @@ def install() -> list[Patch]:
         (ops.Operation, "_add_control_inputs", _with_real_controls),
         (Saver, "_build", _holding_its_ops),
         (BaseSession, "make_callable", _with_real_fetches),
+        (tf_should_use, "_get_wrapper", _without_proxy),
     ]
     for owner, name, _ in wraps:  # All or none.
         getattr(owner, name)

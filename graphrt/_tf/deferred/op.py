@@ -221,6 +221,9 @@ class DeferredOp(ops.Operation):
         merged = blueprints.shape_of(tf.TensorShape(output.shape).merge_with(shape))
         self.blueprint.outputs[index] = output._replace(shape=merged)
 
+    def mark_used(self) -> None:
+        """Of the proxy that TensorFlow would have put around an assertion, which warns unless this is called."""
+
     def become(self, twin: tf.Operation) -> None:
         """The program holds this object, so it stays the op, and from now on speaks for the real node."""
         self._kept_tensors = self.outputs

@@ -9,11 +9,11 @@ import re
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-import charset_normalizer
 import yaml
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
+from graphrt._files import as_text
 from graphrt.errors import InputError
 from graphrt.legacy import notebook_cells, project_files
 from graphrt.legacy.packages import setup_py, table
@@ -220,5 +220,4 @@ def _requirement(line: str, source: str) -> Requirement:
 
 def _read(file: Path) -> str:
     # PowerShell's `pip freeze > requirements.txt` writes UTF-16.
-    text = charset_normalizer.from_path(file, threshold=1, cp_isolation=["utf_8", "utf_16", "latin_1"]).best()
-    return str(text)
+    return as_text(file.read_bytes())

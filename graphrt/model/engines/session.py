@@ -13,8 +13,8 @@ from graphrt import _process
 from graphrt._arrays import aligned
 from graphrt._tf import callables
 from graphrt._tf.locked_graph import LockedGraph
-from graphrt._tf.session import PrivateSession, device_name
-from graphrt.errors import ClosedError
+from graphrt._tf.session import PrivateSession, device_name, summary
+from graphrt.errors import ClosedError, ModelError
 from graphrt.freezing import sampling
 from graphrt.freezing.nodes import PREPROCESSING, Nodes, tensor_name
 from graphrt.model.engines.base import Engine
@@ -69,7 +69,11 @@ class SessionEngine(Engine):
                 raise ClosedError("Cannot run the encoder after close(). Load it again, or close it later.")
             if is_light not in self._bound:
                 session = PrivateSession(self.graph, self._device, 1 if is_light else self._threads, self._config)
-                self._bound[is_light] = callables.bind(session, self._feeds, self._fetches), session
+                try:
+                    self._bound[is_light] = callables.bind(session, self._feeds, self._fetches), session
+                except tf.errors.OpError as error:
+                    session.close()
+                    raise ModelError(f"TensorFlow could not prepare the model's graph: {summary(error)}") from error
             return self._bound[is_light]
 
     def close(self) -> None:
