@@ -36,7 +36,9 @@ def _along_rows(values: tf.Tensor, columns: tf.Tensor) -> tf.Tensor:
 def resampler(data: tf.Tensor, warp: tf.Tensor) -> tf.Tensor:
     """The image at the points `warp` [batch, ..., (x, y)]. Beyond the border it is zero."""
     batch, height, width, channels = tf.unstack(tf.shape(data), 4)
-    points = tf.reshape(warp, [batch, -1, 2])
+    same = tf.assert_equal(batch, tf.shape(warp)[0], message="Batch size of data and warp tensor must be the same.")
+    with tf.control_dependencies([same]):
+        points = tf.reshape(warp, [batch, -1, 2])
     size = tf.cast([width, height], points.dtype)
     inside = tf.reduce_all((points > -1) & (points < size), 2, keepdims=True)
     corner = tf.clip_by_value(tf.floor(points), -1, size - 1)

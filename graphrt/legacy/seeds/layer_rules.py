@@ -55,7 +55,7 @@ def _build_convolution(today: Function, layer: Any, input_shape: Any) -> None:
 
 def _softmax(today: Function, x: Tensor, axis: Any = -1) -> Tensor:
     if (x.shape.rank or 0) <= 2:
-        return today(x, axis)
+        return today(x)  # A matrix went by rows, whatever the axis.
     powers = tf.exp(x - math_ops.reduce_max(x, axis, keepdims=True))
     return powers / tf.reduce_sum(powers, axis, keepdims=True)
 

@@ -3,29 +3,39 @@
 from __future__ import annotations
 
 import functools
+import re
 import sys
 import warnings
 from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
+from typing import Any
 
 import numpy as np
 from tensorflow.core.example import feature_pb2
 from tensorflow.python.client import session
-from tensorflow.python.framework import ops, tensor_shape
+from tensorflow.python.framework import ops, tensor_shape, tensor_util
 from tensorflow.python.framework import tensor as tensor_lib
 from tensorflow.python.ops import resource_variable_ops, variable_scope
 
 from graphrt._patching.callers import IS_OLD
 from graphrt._patching.patches import patch
-from graphrt.legacy.tf1 import builders, files, kernels
+from graphrt.legacy.tf1 import builders, datasets, files, kernels
 
 Function = Callable[..., object]
+_EVALUATED_LATER = ("Identity", "Split", "StopGradient", "Unpack")
+_WHOLE_NODE = re.compile(r"for '\{\{node (\S+)\}\} = (\w+)\[.*?' with input shapes", re.DOTALL)
 
 
 def restore(v1: ModuleType) -> None:
     builders.install()
     kernels.restore()
     files.restore()
+    datasets.restore()
+    patch("tensorflow.python.ops.math_ops", "bincount", wrap=lambda _: v1.bincount, old_only=True,
+          why="The name now holds the single op, which takes other arguments.")
+    patch("tensorflow.python.distribute.distribute_lib:StrategyBase", "experimental_run_v2", _run_on_replicas)
+    patch(ops, "_create_c_op", wrap=_naming_the_op_briefly)
+    patch(tensor_util, "_ConstantValue", wrap=_not_through_later_ops)
     # Datasets drew the same numbers in each epoch then too, and the advice is for TensorFlow 2.
     warnings.filterwarnings("ignore", r"Seed \d+ from outer graph might be getting used")
     _make_tensor_the_exact_type(v1)
@@ -42,6 +52,9 @@ def restore(v1: ModuleType) -> None:
               why=str(_accept_arrays_of_one.__doc__))
     for message in (v1.ConfigProto, feature_pb2.Int64List):
         patch(message, "__init__", wrap=functools.partial(_accept_bool_for_int, message))
+    field = type(feature_pb2.Int64List.DESCRIPTOR.fields[0])
+    if not hasattr(field, "label"):  # From protobuf 7.
+        patch(field, "label", property(_label))
     patch(v1.Operation, "traceback_with_start_lines", property(_traceback_with_start_lines))
 
 
@@ -69,6 +82,34 @@ def _initialized_value(variable: resource_variable_ops.BaseResourceVariable) -> 
     with ops.init_scope():
         is_initialized = state_ops.is_variable_initialized(variable)
         return cond.cond(is_initialized, variable.read_value, lambda: variable.initial_value)
+
+
+def _run_on_replicas(strategy: Any, fn: Function, args: tuple[object, ...] = (), kwargs: object = None) -> object:
+    """It was renamed to run."""
+    return strategy.run(fn, args, kwargs)
+
+
+def _naming_the_op_briefly(create: Function) -> Function:
+    """An error about shapes said "for 'name' (op: 'Type')", where it now prints the whole node."""
+
+    def _create_c_op(*args: object, **kwargs: object) -> object:
+        try:
+            return create(*args, **kwargs)
+        except ValueError as error:
+            error.args = (_WHOLE_NODE.sub(r"for '\1' (op: '\2') with input shapes", str(error)),)
+            raise
+
+    return _create_c_op
+
+
+def _not_through_later_ops(evaluate: Function) -> Function:
+    """The identity of a constant did not count as one, so it could be fed, and checks on it waited for the run."""
+
+    def _ConstantValue(tensor: tensor_lib.Tensor, partial: bool) -> object:
+        is_later = isinstance(tensor, tensor_lib.Tensor) and tensor.op.type in _EVALUATED_LATER
+        return None if is_later and builders.routing.for_old_code() else evaluate(tensor, partial)
+
+    return _ConstantValue
 
 
 def _rank(tensor: tensor_lib.Tensor) -> int | None:
@@ -135,6 +176,13 @@ def _accept_bool_for_int(message: type, construct: Function) -> Function:
         construct(self, **{name: as_int(value) if counts(name) else value for name, value in values.items()})
 
     return __init__
+
+
+def _label(field: Any) -> int:
+    """Code that walks a message reads it, as does TensorFlow's own assertProtoEquals."""
+    if field.is_repeated:
+        return int(field.LABEL_REPEATED)
+    return int(field.LABEL_REQUIRED if field.is_required else field.LABEL_OPTIONAL)
 
 
 def _traceback_with_start_lines(op: ops.Operation) -> list[tuple[object, ...]]:

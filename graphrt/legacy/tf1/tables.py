@@ -97,6 +97,7 @@ INTERNAL = [
         "autograph.pyct.compiler": "autograph.pyct.loader",
         "distribute.distribution_strategy_context": "distribute.distribute_lib",
         "pywrap_tensorflow_internal": "pywrap_tensorflow",
+        "training.checkpoint_management": "checkpoint.checkpoint_management",
         "training.gen_training_ops": "ops.gen_training_ops",
         "training.training_ops": "ops.gen_training_ops",
         "training.saving.functional_saver": "checkpoint.functional_saver",
@@ -124,6 +125,21 @@ INTERNAL = [
         "distribute.parameter_server_strategy", _V1,
         "ParameterServerStrategy=distribute.experimental.ParameterServerStrategy",
     ),
+    *_internal("data.util.nest", "data.util.nest", "is_sequence=is_nested"),
+    *_internal("distribute.distribute_lib", _V1, "get_loss_reduction=distribute.get_loss_reduction"),
+    *_internal("eager.context", "eager.context", "VirtualDeviceConfiguration=LogicalDeviceConfiguration"),
+    *_internal("feature_column.sequence_feature_column", _V1, "SequenceFeatures=keras.experimental.SequenceFeatures"),
+    *_internal("framework.config", _V1, """
+        get_virtual_device_configuration=config.experimental.get_virtual_device_configuration
+        set_virtual_device_configuration=config.experimental.set_virtual_device_configuration
+    """),
+    *_internal("ops.control_flow_ops", "ops.cond", "cond_for_tf_v2"),
+    *_internal("ops.control_flow_ops", "ops.control_flow_case", "case_v2"),
+    *_internal("ops.control_flow_ops", "ops.while_loop", "while_loop_v2"),
+    *_internal("training.experimental.mixed_precision", _V1, """
+        enable_mixed_precision_graph_rewrite=train.experimental.enable_mixed_precision_graph_rewrite
+        disable_mixed_precision_graph_rewrite=train.experimental.disable_mixed_precision_graph_rewrite
+    """),
     *_internal("eager.function", _V1, "defun=function"),
     *_internal("tpu.tpu", "tpu.tpu_replication", "_TPU_REPLICATE_ATTR outside_compilation"),
     *_internal("tpu.tpu_strategy_util", _V1, "initialize_tpu_system=tpu.experimental.initialize_tpu_system"),

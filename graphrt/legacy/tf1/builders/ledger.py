@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import weakref
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
@@ -71,4 +72,11 @@ def more_ops(rule: int | Callable[..., int]) -> Wrap:
 
 
 def wrap_attribute(owner: object, name: str, wrap: Wrap) -> None:
-    patch(owner, name, wrap=wrap, why="Random ops get the seeds that TensorFlow 1.15 gave them.")
+    def keeping_signature(today: Function) -> Function:
+        wrapper = wrap(today)
+        # Keras passes `training` to a call() that shows **kwargs.
+        if "<locals>" in wrapper.__qualname__:
+            vars(wrapper)["__signature__"] = inspect.signature(today)
+        return wrapper
+
+    patch(owner, name, wrap=keeping_signature, why="Random ops get the seeds that TensorFlow 1.15 gave them.")

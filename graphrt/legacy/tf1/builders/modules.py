@@ -21,6 +21,7 @@ BUILDERS = {
     **{name: name for name in _SAME_NAME.split()},
     "array_ops_stack": "array_ops",
     "bincount_ops": "math_ops",
+    "nn_impl_distribute": "nn_impl",
     "random_crop_ops": "random_ops",
     "tensor_getitem_override": "array_ops",
 }

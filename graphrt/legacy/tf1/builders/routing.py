@@ -85,7 +85,8 @@ def route_operators(math_ops: ModuleType) -> None:
 
     def make_route(name: str, today: FunctionType) -> Route:
         def route(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
-            if kwargs or not for_old_code():
+            # In eager mode Keras builds models from stand-ins for tensors, which only today's operators know.
+            if kwargs or any(hasattr(type(value), "_to_placeholder") for value in args) or not for_old_code():
                 return today(*args, **kwargs)
             if name not in source.operators:
                 source.load("math_ops")

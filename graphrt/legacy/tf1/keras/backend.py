@@ -15,6 +15,7 @@ from graphrt._patching.patches import patch
 def restore(keras: ModuleType) -> None:
     patch(keras.backend, "batch_dot", batch_dot)
     patch(keras.backend, "softmax", softmax)
+    patch(keras.backend, "ctc_decode", ctc_decode)
     raw_ops = SimpleNamespace(CudnnRNN=_cudnn_rnn_v1, CudnnRNNV3=_cudnn_rnn)
     with_any_device = lazy.LazyModule("tf", lambda name: raw_ops if name == "raw_ops" else getattr(tf.compat.v2, name))
     for layer in ("cudnn_gru", "cudnn_lstm"):
@@ -49,6 +50,19 @@ def _of_keras_preprocessing(name: str) -> Callable[..., object]:
 def softmax(x: tf.Tensor, axis: int = -1) -> tf.Tensor:
     """A vector is allowed."""
     return tf.nn.softmax(x, axis)
+
+
+def ctc_decode(
+    y_pred: tf.Tensor, input_length: tf.Tensor, greedy: bool = True, beam_width: int = 100, top_paths: int = 1
+) -> tuple[list[tf.Tensor], tf.Tensor]:
+    """A path is padded to the longest of its batch, not to the number of time steps."""
+    scores = tf.log(tf.transpose(y_pred, [1, 0, 2]) + backend.epsilon())
+    lengths = tf.cast(input_length, tf.int32)
+    if greedy:
+        paths, log_probability = tf.nn.ctc_greedy_decoder(scores, lengths)
+    else:
+        paths, log_probability = tf.nn.ctc_beam_search_decoder(scores, lengths, beam_width, top_paths)
+    return [tf.sparse_to_dense(path.indices, path.dense_shape, path.values, -1) for path in paths], log_probability
 
 
 def batch_dot(x: tf.Tensor, y: tf.Tensor, axes: int | tuple[int, int] | None = None) -> tf.Tensor:

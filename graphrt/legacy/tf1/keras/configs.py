@@ -101,8 +101,8 @@ def _with_old_version(save: Callable[..., None]) -> Callable[..., None]:
 
     def save_weights(group: h5py.Group, model: object) -> None:
         save(group, model)
-        for attributes in (group.attrs, group.parent.attrs):
-            if "keras_version" in attributes:
-                attributes.update(keras_version=b"2.2.4-tf", backend=b"tensorflow")
+        if "keras_version" in group.parent.attrs:  # A whole model's file had text at its top.
+            group.parent.attrs.update(keras_version="2.2.4-tf", backend="tensorflow")
+        group.attrs.update(keras_version=b"2.2.4-tf", backend=b"tensorflow")
 
     return save_weights

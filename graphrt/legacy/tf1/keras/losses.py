@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from types import ModuleType
 
 import tensorflow as tf
 from tf_keras.src import backend, losses, metrics
 from tf_keras.src.utils import losses_utils
 
-from graphrt._patching.patches import patch
+from graphrt._patching.patches import patch, patch_everywhere
+
+Loss = Callable[..., tf.Tensor]
 
 _NEAREST = "1.15 took the threshold nearest to the target, not the best of those that reach it."
 
 
 def restore(keras: ModuleType) -> None:
     patch(backend, "_get_logits", _logits_of_the_matching_activation)
+    patch_everywhere(backend.categorical_crossentropy, _broadcasting_the_target, within="tf_keras")
+    patch_everywhere(losses.categorical_crossentropy, _smoothing_by_the_second_axis, within="tf_keras")
     patch(losses_utils, "apply_valid_mask", _mask_as_weights)
     patch(metrics.SensitivityAtSpecificity, "result", lambda metric: _at_nearest(metric, 1, 0), why=_NEAREST)
     patch(metrics.SpecificityAtSensitivity, "result", lambda metric: _at_nearest(metric, 0, 1), why=_NEAREST)
@@ -46,6 +51,34 @@ def _logits_of_the_matching_activation(
     if not from_logits and is_built and output.op.type == op_type:
         return output.op.inputs[0], True
     return output, from_logits
+
+
+def _broadcasting_the_target(today: Loss) -> Loss:
+    """The target of a cross-entropy did not need the whole shape of the output."""
+
+    def cross_entropy(target: tf.Tensor, output: tf.Tensor, *args: object, **kwargs: object) -> tf.Tensor:
+        if tf.is_tensor(target) and tf.is_tensor(output) and not target.shape.is_compatible_with(output.shape):
+            target = target * tf.ones_like(output)
+        return today(target, output, *args, **kwargs)
+
+    return cross_entropy
+
+
+def _smoothing_by_the_second_axis(today: Loss) -> Loss:
+    """Label smoothing took the second axis for the number of classes, even in a batch of sequences or pictures."""
+
+    def cross_entropy(
+        y_true: tf.Tensor, y_pred: tf.Tensor, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+    ) -> tf.Tensor:
+        if axis == -1 and (tf.is_tensor(label_smoothing) or label_smoothing):
+            y_pred = tf.convert_to_tensor(y_pred)
+            if y_pred.shape.rank != 2:
+                y_true, share = tf.cast(y_true, y_pred.dtype), tf.cast(label_smoothing, y_pred.dtype)
+                y_true = y_true * (1 - share) + share / tf.cast(tf.shape(y_true)[1], y_pred.dtype)
+                label_smoothing = 0.0
+        return today(y_true, y_pred, from_logits, label_smoothing, axis)
+
+    return cross_entropy
 
 
 def _mask_as_weights(values: tf.Tensor, weights: tf.Tensor | None, mask: tf.Tensor | None, reduction: str) -> object:

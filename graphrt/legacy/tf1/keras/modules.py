@@ -24,7 +24,7 @@ _SAME_NAME = """
 _DATASETS = "boston_housing cifar cifar10 cifar100 fashion_mnist imdb mnist reuters"
 _LAYER_MODULES = """
     advanced_activations convolutional convolutional_recurrent core cudnn_recurrent embeddings local noise
-    normalization pooling recurrent wrappers
+    pooling recurrent wrappers
 """
 _UTILS_MODULES = "conv_utils data_utils io_utils layer_utils np_utils tf_utils vis_utils"
 
@@ -49,10 +49,15 @@ SOURCES = {
     "engine.training_utils": "src.engine.training_utils_v1 src.engine.training_utils",
     "layers": _LAYERS,
     **{f"layers.{name}": f"{_LAYERS} src.layers.rnn.rnn_utils" for name in _LAYER_MODULES.split()},
+    "layers.normalization": f"{_LAYERS} src.layers.normalization.batch_normalization",
+    "layers.normalization_v2": "src.layers.normalization.batch_normalization",
+    "layers.recurrent_v2": "src.layers.rnn.gru src.layers.rnn.lstm src.layers.rnn.gru_lstm_utils",
+    "layers.rnn_cell_wrapper_v2": "src.layers.rnn.cell_wrappers",
     "layers.merge": "api.layers src.layers.merging.base_merge",
     "optimizers": "api.optimizers src.optimizers.optimizer_v1",
     "saving": _SAVING,
     "saving.hdf5_format": _SAVING,
+    "saving.save": "api.models src.saving.legacy.save",
     "utils": f"{_UTILS} src.utils.layer_utils",
     **{f"utils.{name}": f"api.utils src.utils.{name}" for name in _UTILS_MODULES.split()},
     "utils.generic_utils": _UTILS,
@@ -85,6 +90,7 @@ def replace_stale_copy() -> None:
     hooks.alias(_ROOT, _PLACES["src"])
     hooks.alias(f"{_ROOT}.api._v1.keras", _PLACES["api"])
     hooks.alias(f"{_ROOT}.optimizer_v2", "tf_keras.src.optimizers.legacy")
+    hooks.alias(f"{_ROOT}.mixed_precision.experimental", "tf_keras.src.mixed_precision")
     for path in SOURCES:
         hooks.provide(_joined(_ROOT, path), functools.partial(_old_module, path))
 

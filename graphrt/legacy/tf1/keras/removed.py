@@ -31,6 +31,8 @@ class HDF5Matrix:
     def __getitem__(self, key: Any) -> Any:
         rows = range(self.start, self.end)
         if isinstance(key, slice):
+            if (key.stop or 0) > len(rows):
+                raise IndexError(f"The slice ends at {key.stop}, and there are {len(rows)} rows.")
             values = self.data[rows[key].start:rows[key].stop:rows[key].step]
         elif np.ndim(key) == 0:
             values = self.data[rows[key]]

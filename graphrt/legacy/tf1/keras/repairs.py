@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import sys
 from collections.abc import Callable
@@ -9,7 +10,7 @@ from types import ModuleType
 
 import numpy as np
 import tensorflow as tf
-from tf_keras.src.engine import base_layer, base_layer_v1, compile_utils, functional, sequential
+from tf_keras.src.engine import base_layer, base_layer_v1, compile_utils, functional, sequential, training
 from tf_keras.src.layers.normalization import batch_normalization
 from tf_keras.src.layers.rnn import base_rnn
 from tf_keras.src.optimizers.legacy import adagrad
@@ -18,7 +19,7 @@ from tf_keras.src.utils import generic_utils
 
 from graphrt._patching import hooks, names
 from graphrt._patching.patches import patch
-from graphrt.legacy.tf1.keras import backend, configs, losses, modules, saving
+from graphrt.legacy.tf1.keras import backend, configs, layers, losses, modules, saving
 
 _AS_THEN = "As in 1.15."
 
@@ -33,11 +34,13 @@ def restore(keras: ModuleType) -> None:
     patch(sequential.Sequential, "predict_classes", _predict_classes, why=_AS_THEN)
     patch(sequential.Sequential, "predict_proba", _predict_proba, why=_AS_THEN)
     patch(compile_utils.MetricsContainer, "_get_metric_object", wrap=_call_accuracy_acc)
+    for name, kind in (("evaluate", np.float64), ("test_on_batch", np.float32), ("train_on_batch", np.float32)):
+        patch(training.Model, name, wrap=functools.partial(_giving_numpy_scalars, kind))
     patch(functional.Functional, "__name__", "Model", why="Saved files hold the name of the class.")
     patch(adagrad.Adagrad, "from_config", classmethod(_adagrad_from_config), why=str(_adagrad_from_config.__doc__))
     for name in ("serialize_keras_object", "deserialize_keras_object"):
         patch(keras.utils, name, getattr(serialization, name), why="These wrote and read the older format.")
-    for part in (backend, configs, losses, saving):
+    for part in (backend, configs, layers, losses, saving):
         part.restore(keras)
     _add_modules(keras)
     modules.replace_stale_copy()
@@ -94,6 +97,16 @@ def _call_accuracy_acc(make_metric: Callable[..., object]) -> Callable[..., obje
         return make_metric(container, "acc" if metric == "accuracy" else metric, *args)
 
     return get_metric_object
+
+
+def _giving_numpy_scalars(kind: type[np.floating], method: Callable[..., object]) -> Callable[..., object]:
+    """In eager mode too, losses and metrics were NumPy's scalars."""
+
+    def call(*args: object, **kwargs: object) -> object:
+        results = method(*args, **kwargs)
+        return tf.nest.map_structure(lambda value: kind(value) if type(value) is float else value, results)
+
+    return call
 
 
 def _adagrad_from_config(

@@ -1,10 +1,15 @@
 """Programs whose answer changed without a message. Run on the real TensorFlow 1.15.5, it writes answers.json."""
 
+import importlib
 import json
 import os
+import tempfile
 
+import h5py
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.eager import context
+from tensorflow.python.ops import control_flow_ops, math_ops
 
 NAN = float("nan")
 ANSWERS = os.path.join(os.path.dirname(os.path.abspath(__file__)), "answers.json")
@@ -185,6 +190,167 @@ def ragged_and_sparse_operands():
     ragged, sparse = tf.ragged.constant([[1.0], [2.0, 3.0]]), tf.SparseTensor([[0]], [-2.0], [2])
     return (run(tf.constant(2.0) * ragged + 1).to_list(), run(tf.reduce_max(ragged, 1)), run(tf.abs(sparse).values),
             run((tf.ones([2]) * sparse).values))
+
+
+def refusal(function, *args, **kwargs):
+    """The kind of error that building and running gives, or None."""
+    try:
+        result = function(*args, **kwargs)
+        if isinstance(result, tf.Tensor):
+            run(result)
+    except Exception as error:
+        return type(error).__name__
+
+
+@probe
+def variables_of_a_lambda():
+    layer = tf.keras.layers.Lambda(lambda x: x * tf.Variable(3.0, name="scale") + tf.Variable(1.0, False, name="shift"))
+    results = layer(fed([1, 2])), layer(fed([3]))
+    run(tf.global_variables_initializer())
+    return run(results), [weight.name for weight in layer.weights], len(layer.trainable_weights)
+
+
+@probe
+def training_for_layers_that_take_none():
+    x = fed(np.ones((1, 2, 2, 1)))
+    with tf.keras.backend.learning_phase_scope(1):
+        return [layer(x, **given).shape.as_list() for given in ({}, {"training": True})
+                for layer in (tf.keras.layers.Flatten(), tf.layers.Flatten(), tf.keras.layers.Conv2DTranspose(1, 2))]
+
+
+@probe
+def merge_of_one():
+    return [refusal(merge, [fed([[1]])]) for merge in (tf.keras.layers.add, tf.keras.layers.concatenate)]
+
+
+@probe
+def scalars_of_an_eager_model():
+    with context.eager_mode():
+        model = tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=[1])])
+        model.compile("sgd", "mse", run_eagerly=True)
+        x = np.ones((2, 1), np.float32)
+        return [model.evaluate(x, x, verbose=0).shape, model.test_on_batch(x, x).shape]
+
+
+@probe
+def op_named_in_an_error():
+    try:
+        tf.matmul(fed([[1, 2]]), fed([[1, 2]]), name="product")
+    except ValueError as error:
+        return str(error)
+
+
+@probe
+def options_of_a_dataset():
+    options = tf.data.Options()
+    options.experimental_optimization.autotune = False
+    options.experimental_optimization.map_vectorization.enabled = True
+    options.experimental_distribute.auto_shard = False
+    dataset = Dataset.range(3).with_options(options)
+    kept = dataset.options()
+    return drain(dataset), kept.experimental_optimization.autotune, kept.experimental_distribute.auto_shard
+
+
+@probe
+def step_of_a_strategy():
+    strategy = tf.distribute.OneDeviceStrategy("/cpu:0")
+    loss = strategy.experimental_run_v2(tf.nn.compute_average_loss, (fed([1, 2, 6]),))
+    return run(loss), loss.op.type
+
+
+@probe
+def functions_by_their_inner_path():
+    return run(math_ops.bincount([1, 1, 3], minlength=5)), run(control_flow_ops.case_v2([(fed(1) > 0, lambda: fed(2))]))
+
+
+@probe
+def resampler_with_another_batch():
+    return refusal(tf.contrib.resampler.resampler, fed(np.ones((2, 3, 3, 1))), fed(np.ones((4, 1, 2))))
+
+
+@probe
+def identity_of_a_constant():
+    count = tf.identity(2)
+    unknown = [tf.get_static_value(x) for x in (count, tf.stop_gradient(1), tf.unstack([1, 2])[0])]
+    return unknown, run(tf.range(count), {count: 3})
+
+
+@probe
+def tensor_times_input_in_eager_mode():
+    with context.eager_mode():
+        x = tf.keras.Input([1])
+        return tf.keras.Model(x, tf.constant(2.0) * x + 0.5 * x - x / 4)(tf.ones([1, 1])).numpy()
+
+
+@probe
+def structure_of_an_optional():
+    full = tf.data.experimental.Optional.from_value(fed([1, 2]))
+    empty = tf.data.experimental.Optional.none_from_structure(full.value_structure)
+    return run(empty.has_value()), empty.value_structure.shape.as_list()
+
+
+@probe
+def labels_of_fields():
+    return [field.label for field in tf.NodeDef.DESCRIPTOR.fields[:3]]
+
+
+@probe
+def hdf5_files():
+    with tempfile.TemporaryDirectory() as folder:
+        path = os.path.join(folder, "model.h5")
+        tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=[1])]).save(path)
+        with h5py.File(path, "a") as file:
+            file["rows"] = np.arange(6)
+            version = file.attrs["keras_version"]
+        rows = tf.keras.utils.HDF5Matrix(path, "rows", 1, 4)
+        return isinstance(version, str), rows[1:3], refusal(rows.__getitem__, slice(1, 4))
+
+
+@probe
+def inner_modules_of_keras():
+    paths = """layers.normalization_v2:BatchNormalization layers.rnn_cell_wrapper_v2:ResidualWrapper
+               layers.recurrent_v2:GRU saving.save:load_model"""
+    return [
+        getattr(importlib.import_module("tensorflow.python.keras." + module), name).__name__
+        for module, name in (path.split(":") for path in paths.split())
+    ]
+
+
+@probe
+def decoded_paths():
+    scores = fed(np.eye(3)[np.array([[0, 0, 2, 1], [1, 2, 2, 2]])] * 0.7 + 0.1)
+    return [run(tf.keras.backend.ctc_decode(scores, [4, 4], greedy)) for greedy in (True, False)]
+
+
+@probe
+def bilinear_upsampling():
+    return run(tf.keras.layers.UpSampling2D(interpolation="bilinear")(fed([[[[0], [4]]]])))
+
+
+@probe
+def smoothed_labels_of_sequences():
+    truth, guess = fed([np.eye(3)[:2]]), fed([[[0.5, 0.3, 0.2], [0.1, 0.8, 0.1]]])
+    return run([tf.keras.losses.categorical_crossentropy(truth, guess, label_smoothing=0.3),
+                tf.keras.losses.CategoricalCrossentropy(label_smoothing=0.3)(truth, guess)])
+
+
+@probe
+def cross_entropy_that_broadcasts():
+    return run(tf.keras.backend.categorical_crossentropy(fed([[0, 1]]), fed([[0.5, 0.5], [0.2, 0.8]])))
+
+
+@probe
+def softmax_of_a_matrix_by_columns():
+    return run(tf.keras.activations.softmax(fed([[0, 1], [2, 5]]), axis=0))
+
+
+@probe
+def locally_connected_twice():
+    layer = tf.keras.layers.LocallyConnected1D(2, 3, padding="same", data_format="channels_first", implementation=2)
+    x = tf.keras.Input([4, 5])
+    model = tf.keras.Model(x, layer(x))
+    model.compile("rmsprop", "mse", weighted_metrics=["acc"])
+    return len(model.train_on_batch(np.ones((2, 4, 5)), np.ones((2, 2, 5))))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,8 @@ def test_saved_models_hold_what_the_old_stack_reads(tmp_path):
     for name, version in (("keras", b"2.2.4"), ("tf.keras", b"2.2.4-tf")):
         with h5py.File(tmp_path / f"{name}-1.h5", "r") as file:
             text = file.attrs["model_config"].decode()
-            assert file.attrs["keras_version"] == file["model_weights"].attrs["keras_version"] == version
+            assert file["model_weights"].attrs["keras_version"] == version
+            assert file.attrs["keras_version"] == (version if name == "keras" else version.decode())
             if name == "keras":
                 assert file["model_weights"].attrs.get_id("layer_names").dtype.kind == "S"
         assert not any(word in text for word in ("Functional", '"groups"', '"optional"', "grad_a", '"L2"'))

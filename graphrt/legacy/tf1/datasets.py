@@ -1,0 +1,50 @@
+"""What the classes of `tf.data` have lost: fields of Options, and the first names of Optional's members."""
+
+from __future__ import annotations
+
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from graphrt._patching import hooks
+from graphrt._patching.missing import unsupported
+from graphrt._patching.patches import patch
+
+_SPEED_ONLY = "autotune autotune_algorithm autotune_buffers autotune_cpu_budget filter_with_random_uniform_fusion"
+
+
+def restore() -> None:
+    hooks.after_import("tensorflow.python.data.ops.options", _add_fields)
+    optional = "tensorflow.python.data.ops.optional_ops:Optional"
+    patch(optional, "value_structure", property(lambda self: self.element_spec), why="It was renamed to element_spec.")
+    patch(optional, "none_from_structure", classmethod(lambda cls, value_structure: cls.empty(value_structure)),
+          why="It was renamed to empty.")
+
+
+def _add_fields(options: ModuleType) -> None:
+    why = "This option of 1.15 changed the speed of a pipeline, not its elements. It is kept, and has no effect."
+    for name in _SPEED_ONLY.split():
+        patch(options.OptimizationOptions, name, options.options_lib.create_option(name, object, why), why=why)
+    patch(options.OptimizationOptions, "map_vectorization", property(_vectorization), why=why)
+    patch(options.OptimizationOptions, "hoist_random_uniform", property(lambda _: None, _refuse_hoisting),
+          why="It changed the draws, so it cannot be ignored.")
+    patch(options.Options, "experimental_stats", property(_refuse_statistics), why="Says that statistics are gone.")
+    policy = options.AutoShardPolicy
+
+    def set_auto_shard(self: Any, on: bool) -> None:
+        self.auto_shard_policy = policy.AUTO if on else policy.OFF
+
+    patch(options.DistributeOptions, "auto_shard",
+          property(lambda self: self.auto_shard_policy != policy.OFF, set_auto_shard), why="It became a policy.")
+
+
+def _vectorization(options: object) -> SimpleNamespace:
+    return vars(options).setdefault("_vectorization", SimpleNamespace(enabled=None, use_choose_fastest=None))
+
+
+def _refuse_statistics(options: object) -> None:
+    raise unsupported("Options.experimental_stats", "Remove the line, or time the pipeline with tf.profiler.")
+
+
+def _refuse_hoisting(options: object, on: bool) -> None:
+    if on:
+        raise unsupported("OptimizationOptions.hoist_random_uniform", "Remove the line: map() then draws by itself.")

@@ -1,0 +1,55 @@
+"""What tf.keras's layers took, and refused, in 1.15."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import tensorflow as tf
+from tf_keras.src import backend
+from tf_keras.src.engine import base_layer
+from tf_keras.src.layers.core import lambda_layer
+from tf_keras.src.layers.merging import base_merge
+
+from graphrt._patching.patches import patch
+
+
+def restore(keras: ModuleType) -> None:
+    patch(lambda_layer.Lambda, "call", _call_and_keep_variables)
+    for merge in (base_merge._Merge, keras.layers.Concatenate):
+        patch(merge, "build", wrap=_two_inputs_at_least)
+
+
+def _call_and_keep_variables(
+    layer: lambda_layer.Lambda, inputs: object, mask: object = None, training: object = None
+) -> object:
+    """Variables that a Lambda's function makes are the layer's weights, and a later call finds them by name."""
+    known = vars(layer).setdefault("_variables_by_name", {})
+
+    def create(next_creator: Callable[..., tf.Variable], **kwargs: Any) -> tf.Variable:
+        name = kwargs["name"]
+        if name not in known:
+            variable = known[name] = next_creator(**kwargs)
+            (layer._trainable_weights if variable.trainable else layer._non_trainable_weights).append(variable)
+            backend.track_variable(variable)
+        return known[name]
+
+    arguments = dict(layer.arguments)
+    if layer._fn_expects_mask_arg:
+        arguments["mask"] = mask
+    if layer._fn_expects_training_arg:
+        arguments["training"] = training
+    with tf.variable_creator_scope(create):
+        return layer.function(inputs, **arguments)
+
+
+def _two_inputs_at_least(build: Callable[..., None]) -> Callable[..., None]:
+    """A merge of one tensor was refused."""
+
+    def checked(layer: base_layer.Layer, input_shape: object) -> None:
+        if isinstance(input_shape, list) and len(input_shape) < 2:
+            raise ValueError(f"A `{type(layer).__name__}` layer should be called on a list of at least 2 inputs.")
+        build(layer, input_shape)
+
+    return checked
