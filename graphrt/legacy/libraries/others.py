@@ -47,7 +47,7 @@ def itemfreq(a: Any) -> Any:
     return np.column_stack(np.unique(a, return_counts=True))
 
 
-def binom_test(x: Any, n: int | None = None, p: float = 0.5, alternative: str = "two-sided") -> float:
+def binom_test(x: Any, n: Any = None, p: float = 0.5, alternative: str = "two-sided") -> float:
     import scipy.stats
 
     successes, trials = (x[0], sum(x)) if np.size(x) == 2 else (x, n)

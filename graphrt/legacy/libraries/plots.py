@@ -121,7 +121,7 @@ def yticks(ticks: Any = None, labels: Any = None, **kwargs: Any) -> Any:
 
 
 def set_color_cycle(self: Any, clist: Any) -> None:
-    self.set_prop_cycle(None if clist is None else matplotlib.cycler(color=clist))
+    self.set_prop_cycle(None if clist is None else _pyplot().cycler(color=clist))
 
 
 def register_cmap(name: str | None = None, cmap: Any = None) -> None:
