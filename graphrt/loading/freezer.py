@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from graphrt._arrays import trim_heap
 from graphrt._process import collector_paused
 from graphrt._tf.gpus import away_from_gpus
 from graphrt._tf.graph_defs import op_definition
@@ -48,7 +49,11 @@ def _freeze(request: Request, settings: Settings) -> Frozen:
             source = recognition.read(request)
         with cutting(request):
             model = extract(source, request, settings)
-    return Frozen(model, source.warnings, source.is_checkpoint)
+    frozen = Frozen(model, source.warnings, source.is_checkpoint)
+    del source
+    if model.weights:
+        trim_heap()
+    return frozen
 
 
 def _listing(request: Request) -> object:

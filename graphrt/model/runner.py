@@ -10,6 +10,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from graphrt._process import collector_paused
 from graphrt.errors import ClosedError, InputError
 from graphrt.model import arguments
 from graphrt.model.engines import choosing, starting
@@ -43,7 +44,8 @@ class Runner:
         _runners.add(self)
 
     def replace_model(self, model: Model) -> None:
-        choice, engine = choosing.choose(model, self.settings)
+        with collector_paused():
+            choice, engine = choosing.choose(model, self.settings)
         self._use(engine.model, choice, engine)
 
     def _use(self, model: Model, choice: starting.Choice, engine: Engine | None) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 import tensorflow as tf
 from tensorflow.core.framework.variable_pb2 import VariableDef
 
+from graphrt._arrays import off_the_heap
 from graphrt._files import as_text, local_path, require_real_content, visible_entries
 from graphrt._tf.session import summary
 from graphrt.errors import ModelError
@@ -145,7 +146,10 @@ def read(path: str | os.PathLike[str], slots: Mapping[str, Slot]) -> dict[str, n
         try:
             reader = tf.compat.v1.train.NewCheckpointReader(_pattern_for(prefix, Path(folder)))
             _require_keys(prefix, slots, list(reader.get_variable_to_shape_map()))
-            return {name: np.asarray(np.asarray(reader.get_tensor(key))[part]) for name, (key, part) in slots.items()}
+            return {
+                name: off_the_heap(np.asarray(np.asarray(reader.get_tensor(key))[part]))
+                for name, (key, part) in slots.items()
+            }
         except (tf.errors.OpError, RuntimeError, ValueError, IndexError) as error:
             _name_lfs_pointer(prefix)
             raise ModelError(
