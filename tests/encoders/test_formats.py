@@ -74,6 +74,16 @@ def test_stable_baselines_agents(models, name):
         assert_allclose([one[key] for one in found], rows, atol=2e-5)
 
 
+def test_an_agent_from_a_release_that_saved_fewer_settings(models, tmp_path):
+    whole, early = models / "formats/stable_baselines/td3.zip", tmp_path / "early.zip"
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile(early, "w") as copy:
+        for name in source.namelist():
+            copy.writestr(name, source.read(name).replace(b'"policy_delay"', b'"something_else"'))
+    expected, found = (graphrt.load_encoder(path, output="action") for path in (whole, early))
+    observation = np.ones(expected.input_spec.shape)
+    np.testing.assert_array_equal(found(observation), expected(observation))
+
+
 def test_an_agent_with_a_policy_class_of_its_own_runs_none_of_it(models, tmp_path):
     source = models / "formats/stable_baselines/dqn.pkl"
     planted = source.read_bytes().replace(b"stable_baselines.deepq.policies", b"this".ljust(31, b"_"))

@@ -21,7 +21,7 @@ from graphrt.loading.request import Request
 from graphrt.loading.source import Source
 
 _SETTINGS = ("policy", "policy_kwargs", "observation_space", "action_space")
-# By a setting that only this family of algorithms saves.
+# By a setting that only this family of algorithms saves. Its first releases may lack it, but name their module.
 _FAMILIES = {"prioritized_replay": "dqn", "target_entropy": "sac", "policy_delay": "td3", "observation_range": "ddpg"}
 _POLICIES = [f"{norm}{net}Policy" for norm in ("", "Ln") for net in ("Mlp", "Cnn")]
 _POLICIES += [f"{net}{norm}LstmPolicy" for norm in ("", "Ln") for net in ("Mlp", "Cnn")]
@@ -39,8 +39,10 @@ def read(path: Path, request: Request) -> Source:
     data, arrays = _from_zip(path) if zipfile.is_zipfile(path) else _from_pickle(path)
     if unknown := request.custom_objects.keys() - {"policy", "policy_kwargs"}:
         raise InputError(f"Expected custom_objects= to have 'policy' or 'policy_kwargs', found {sorted(unknown)}.")
-    family = next((family for key, family in _FAMILIES.items() if key in data), "actor-critic")
     stored = getattr(data["policy"], "name", "")
+    family = next(
+        (family for key, family in _FAMILIES.items() if key in data or f".{family}.policies." in stored), "actor-critic"
+    )
     name = request.custom_objects.get(
         "policy", stored.rpartition(".")[2] if stored.startswith("stable_baselines.") else ""
     )
