@@ -51,6 +51,7 @@ def _counting_first(get_updates: Callable[..., list[object]]) -> Callable[..., l
                 for reader in counter.value().consumers():
                     if reader._id > count._id and reader.type == "Cast" and _waits_for_nothing(reader):
                         reader._add_control_input(count)
+                        reader._ordered_by_graphrt = True
         return updates
 
     return get_ordered_updates

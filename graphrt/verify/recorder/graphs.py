@@ -40,13 +40,18 @@ def variable_read_by(tensor):
     return op if op.type in _VARIABLES else None
 
 
+def _own_control_inputs(op):
+    """An order that graphrt has added is a race on the reference, and both sides must settle it alike."""
+    return [] if getattr(op, "_ordered_by_graphrt", False) else list(op.control_inputs)
+
+
 def _racing_reads(ops, fed):
     """Reads of a variable that an op may use before or after the step's own update, as the threads happen to run."""
     bits = dict((op, 1 << place) for place, op in enumerate(ops) if op.type in _VARIABLES)
     writes = dict((op, bits.get(op.inputs[0].op, 0)) for op in ops if _WRITES.search(op.type) and len(op.inputs))
     if not any(writes.values()):
         return {}
-    earlier = dict((op, [t.op for t in op.inputs if t.name not in fed] + list(op.control_inputs)) for op in ops)
+    earlier = dict((op, [t.op for t in op.inputs if t.name not in fed] + _own_control_inputs(op)) for op in ops)
     follows, precedes, written = collections.defaultdict(int), collections.defaultdict(int), 0
     for op in ops:
         written |= writes.get(op, 0)

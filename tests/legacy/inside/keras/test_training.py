@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from graphrt.verify.recorder import graphs
+
 
 def ancestors(op):
     seen, pending = set(), [op]
@@ -34,3 +36,10 @@ def test_the_first_step_is_the_one_that_the_old_stack_nearly_always_took(optimiz
     model.compile(type("Mine", (getattr(keras.optimizers, optimizer),), {})(1.0), "mae")
     model.train_on_batch(np.ones((1, 1)), np.zeros((1, 1)))
     assert model.get_weights()[-1].item() == pytest.approx(-step, abs=1e-3)
+
+
+def test_verify_settles_the_counter_as_it_does_on_the_reference():
+    with tf.Graph().as_default():
+        weight, optimizer = keras.backend.variable([1.0]), keras.optimizers.Adam()
+        step = tf.group(optimizer.get_updates(tf.reduce_sum(weight), [weight]))
+        assert optimizer.iterations.op in graphs.Plan([], [step], []).racing.values()
