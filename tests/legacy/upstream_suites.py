@@ -26,6 +26,11 @@ DOWNLOADING = [
     "--ignore=tests/integration_tests/test_datasets.py",
     "--deselect=tests/integration_tests/imagenet_utils_test.py::test_decode_predictions",
 ]
+# Today's pytest refuses warns(None), with which old tests record whatever is warned of.
+CONFTEST = """import pytest
+warns = pytest.warns
+pytest.warns = lambda kind, *a, **k: warns(kind, *a, **k) if kind else pytest.WarningsRecorder(_ispytest=True)
+"""
 REASONS = json.loads(Path(__file__).with_name("upstream_failures.json").read_text())
 
 
@@ -44,6 +49,7 @@ def unpack_tests(package, work):
         for test in source.rglob("test_*.py"):
             shutil.move(test, work / "tests" / f"test_{'_'.join(test.relative_to(source / 'gym').parts)}")
     shutil.rmtree(work / "source")
+    (work / "conftest.py").write_text(CONFTEST)
     (work / "pytest.ini").write_text("[pytest]\njunit_family = xunit1\n")
 
 

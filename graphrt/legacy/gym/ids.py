@@ -149,4 +149,6 @@ def _installed_games() -> list[str]:
     """Without importing ale-py, which would load gymnasium. If it is missing, make() will say so."""
     found = importlib.util.find_spec("ale_py")
     folders = found.submodule_search_locations or () if found else ()
-    return sorted({*_ATARI_GAMES.split(), *(rom.stem for folder in folders for rom in Path(folder).glob("roms/*.bin"))})
+    roms = {rom.stem for folder in folders for rom in Path(folder).glob("roms/*.bin")}
+    # These need two players, and the emulator ends the process when it is given one.
+    return sorted({*_ATARI_GAMES.split(), *roms} - {"combat", "joust", "maze_craze", "warlords"})

@@ -21,6 +21,7 @@ _DECODED_BY_KERAS = ("backend", "keras_version", "layer_names", "model_config", 
 def restore(h5py: ModuleType) -> None:
     patch(h5py.AttributeManager, "__getitem__", wrap=_giving_bytes, old_only=True)
     patch(h5py.AttributeManager, "__setitem__", wrap=_with_fixed_length, old_only=True)
+    patch(h5py.File, "fid", property(lambda file: file.id), why="Keras's way to save a model to bytes goes through it.")
 
 
 def _giving_bytes(read: Callable[..., object]) -> Callable[..., object]:

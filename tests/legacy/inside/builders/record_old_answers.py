@@ -301,9 +301,9 @@ def hdf5_files():
         tf.keras.Sequential([tf.keras.layers.Dense(1, input_shape=[1])]).save(path)
         with h5py.File(path, "a") as file:
             file["rows"] = np.arange(6)
-            version = file.attrs["keras_version"]
+            version, is_open = file.attrs["keras_version"], bool(file.fid.valid)
         rows = tf.keras.utils.HDF5Matrix(path, "rows", 1, 4)
-        return isinstance(version, str), rows[1:3], refusal(rows.__getitem__, slice(1, 4))
+        return isinstance(version, str), is_open, rows[1:3], refusal(rows.__getitem__, slice(1, 4))
 
 
 @probe

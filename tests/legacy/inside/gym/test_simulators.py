@@ -29,6 +29,11 @@ def test_preprocessing_ends_an_episode_on_a_lost_life(breakout):
     assert breakout.unwrapped.ale.lives() == 4
 
 
+def test_a_game_that_would_end_the_process_has_no_id():
+    with pytest.raises(gym.error.Error):
+        gym.spec("CombatNoFrameskip-v4")
+
+
 def test_atari_py_itself():
     import atari_py
 
