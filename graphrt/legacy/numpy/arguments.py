@@ -16,18 +16,21 @@ _IS_NUMPY_1 = np.__version__.startswith("1.")
 
 
 def constructor(real: Function) -> Function:
-    """Takes ragged sequences, integers out of range, and copy=False for "only if needed"."""
+    """Takes ragged sequences, integers out of range, old dtypes, and copy=False for "only if needed"."""
+    with_dtype = takes_dtype(real)
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if kwargs and kwargs.get("copy", True) in (False, 0) and not _IS_NUMPY_1:
             kwargs["copy"] = None
+        # Replay buffers call this for every item, so the usual call takes no further step.
+        make = with_dtype if len(args) > 1 or "dtype" in kwargs else real
         try:
-            return real(*args, **kwargs)
+            return make(*args, **kwargs)
         except ragged.ERRORS as error:
             if not args:
                 raise
-            value = ragged.converted(args[0], args[1] if len(args) > 1 else kwargs.get("dtype"), error)
-        return real(value, *args[1:], **kwargs)
+            value = ragged.converted(args[0], old_dtype(args[1] if len(args) > 1 else kwargs.get("dtype")), error)
+        return make(value, *args[1:], **kwargs)
 
     return call
 

@@ -27,7 +27,7 @@ ADAPTERS: dict[_Adapter, str] = {
     "cumsum delete empty_like expand_dims flip insert max amax mean min amin ndim ones_like prod ravel repeat roll "
     "shape size median sort split squeeze std sum swapaxes take tile transpose var zeros_like",
     arguments.constructor: "array asarray asanyarray ascontiguousarray",
-    arguments.takes_dtype: "array asarray empty frombuffer fromfile ones zeros",
+    arguments.takes_dtype: "empty frombuffer fromfile ones zeros",
     arguments.saves_ragged: "save savez savez_compressed",
     arguments.joins: "column_stack concatenate dstack hstack stack vstack",
     arguments.histogram: "histogram histogram2d histogramdd",

@@ -35,6 +35,8 @@ def restore(random: Any) -> None:
             return real["randrange"](self, *map(_whole, args), **kwargs)
 
     def randint(self: Any, a: Any, b: Any) -> int:
+        if type(a) is int and type(b) is int and a <= b and type(self) is random.Random:
+            return a + self._randbelow(b + 1 - a)  # As randrange draws it; replay buffers do this for every item.
         return self.randrange(a, b + 1)
 
     methods: list[Callable[..., Any]] = [seed, sample, shuffle, randrange, randint]
