@@ -44,7 +44,7 @@ def of_initial_value(variable: Operation) -> Operation:
 
 
 def differing_ops(old: RecordedStep, inner: dict[Tensor, np.ndarray]) -> list[Operation]:
-    recorded = {key.partition(" ")[2]: value for key, value in old.inner.items()}
+    recorded = {key.partition(" ")[2]: value for key, value in old.inner.items() if value is not None}
     return [
         tensor.op for tensor, value in inner.items() if tensor.name in recorded
         # Rounding builds up in what is computed, but not in a constant.

@@ -95,6 +95,8 @@ _RNN = "dynamic_rnn static_rnn raw_rnn bidirectional_dynamic_rnn static_state_sa
 INTERNAL = [
     *(Moved(f"{_PYTHON}.{old}", f"{_PYTHON}.{new}") for old, new in {
         "autograph.pyct.compiler": "autograph.pyct.loader",
+        **{f"data.experimental.ops.{kind}_options": "data.ops.options"
+           for kind in ("distribute", "optimization", "threading")},
         "distribute.distribution_strategy_context": "distribute.distribute_lib",
         "pywrap_tensorflow_internal": "pywrap_tensorflow",
         "training.checkpoint_management": "checkpoint.checkpoint_management",

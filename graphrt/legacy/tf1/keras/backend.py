@@ -16,6 +16,7 @@ def restore(keras: ModuleType) -> None:
     patch(keras.backend, "batch_dot", batch_dot)
     patch(keras.backend, "softmax", softmax)
     patch(keras.backend, "ctc_decode", ctc_decode)
+    patch(backend, "_internal_set_learning_phase", wrap=_held_by_its_graph)
     raw_ops = SimpleNamespace(CudnnRNN=_cudnn_rnn_v1, CudnnRNNV3=_cudnn_rnn)
     with_any_device = lazy.LazyModule("tf", lambda name: raw_ops if name == "raw_ops" else getattr(tf.compat.v2, name))
     for layer in ("cudnn_gru", "cudnn_lstm"):
@@ -24,6 +25,17 @@ def restore(keras: ModuleType) -> None:
         why = "Today's shifts, turns and shears a picture along other axes, and scales its brightness otherwise."
         for module in ("tf_keras.src.preprocessing.image", keras.preprocessing.image):
             patch(module, name, _of_keras_preprocessing(name), why=why)
+
+
+def _held_by_its_graph(set_phase: Callable[[object, object], None]) -> Callable[[object, object], None]:
+    """Keras holds the learning phase weakly, and a graph does not hold an op that was deferred in a loop."""
+
+    def set_and_hold(graph: object, value: object) -> None:
+        set_phase(graph, value)
+        if isinstance(graph, tf.Graph) and tf.is_tensor(value):
+            graph._keras_learning_phase = value
+
+    return set_and_hold
 
 
 def _cudnn_rnn(**arguments: object) -> tuple[tf.Tensor, ...]:

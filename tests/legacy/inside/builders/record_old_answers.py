@@ -1,5 +1,6 @@
 """Programs whose answer changed without a message. Run on the real TensorFlow 1.15.5, it writes answers.json."""
 
+import gc
 import importlib
 import json
 import os
@@ -8,6 +9,7 @@ import tempfile
 import h5py
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.data.experimental.ops import threading_options
 from tensorflow.python.eager import context
 from tensorflow.python.ops import control_flow_ops, math_ops
 
@@ -243,6 +245,7 @@ def op_named_in_an_error():
 @probe
 def options_of_a_dataset():
     options = tf.data.Options()
+    options.experimental_threading = threading_options.ThreadingOptions()
     options.experimental_optimization.autotune = False
     options.experimental_optimization.map_vectorization.enabled = True
     options.experimental_distribute.auto_shard = False
@@ -351,6 +354,14 @@ def locally_connected_twice():
     model = tf.keras.Model(x, layer(x))
     model.compile("rmsprop", "mse", weighted_metrics=["acc"])
     return len(model.train_on_batch(np.ones((2, 4, 5)), np.ones((2, 2, 5))))
+
+
+@probe
+def learning_phase_first_used_in_a_loop():
+    for step in range(30):
+        run(tf.cast(tf.keras.backend.learning_phase() if step == 20 else step, tf.float32) + 1)
+    gc.collect()
+    return run(tf.keras.backend.learning_phase())
 
 
 if __name__ == "__main__":
