@@ -45,6 +45,14 @@ class Pair(NamedTuple):
     def distance(self) -> float:
         return closeness.distance(self.old, self.new, self.start)
 
+    def movement(self, plain: np.ndarray, nudged: np.ndarray) -> float:
+        """How far a nudge moved our value, in the units of `distance`. Where all is noise, ours has another size."""
+        if self.old.dtype.kind != "f" or not self.old.shape == plain.shape == nudged.shape:
+            return closeness.distance(plain, nudged, self.start)
+        with np.errstate(all="ignore"):
+            moved = np.where(np.isfinite(plain), self.old + (nudged - plain), self.old).astype(self.old.dtype)
+        return closeness.distance(self.old, moved, self.start)
+
 
 def _matched(recorded: Values, ours: dict[Item, np.ndarray]) -> list[Pair]:
     """By name. Libraries name some things otherwise today; those go by order and shape."""
@@ -144,7 +152,9 @@ class Replay:
             feeds[pair.item] = pair.old
         for pair in self._apart(pairs):
             self._report("the feed", pair, None)
-        before = graphs.read(session, plan.variables)
+        # What this step initializes has no earlier value as a rule, and finding that out takes two runs a variable.
+        running = set(plan.ops)
+        before = graphs.read(session, [op for op in plan.variables if graphs.initializer(op) not in running])
         try:
             feeds.update(self._batches_in_any_order(step, old, feeds))
             feeds = step.without_races(feeds)
@@ -260,7 +270,7 @@ def _beyond_rounding(
         apart = [
             pair for pair in apart
             if pair.item not in plain or pair.old.shape != pair.new.shape or pair.old.dtype != pair.new.dtype
-            or pair.distance() > _MARGIN * closeness.distance(plain[pair.item], nudged[pair.item], pair.start)
+            or pair.distance() > _MARGIN * pair.movement(plain[pair.item], nudged[pair.item])
         ]
     return apart
 

@@ -18,6 +18,7 @@ from graphrt.errors import InputError
 from graphrt.verify import closeness, sensitivity
 from graphrt.verify.reading import Recording
 from graphrt.verify.recorder.steps import Step
+from graphrt.verify.replay import Pair
 from graphrt.verify.verdict import Verdict
 
 HERE = Path(__file__).parent
@@ -154,3 +155,9 @@ def test_rounding_is_tried_in_a_graph_that_names_a_missing_gpu():
         feeds = {x: np.array([0.3], np.float32)}
         outcomes = list(sensitivity.trials(Step(session, [""], [double], [], feeds.items(), None), feeds, {}))
     assert [outcome[double][0] for outcome in outcomes] == pytest.approx([0.6] * 5, rel=1e-5)
+
+
+def test_noise_that_is_larger_on_our_side_is_measured_in_the_references_units():
+    start, old, ours, nudged = np.float32([[0], [1e-10], [1e-8], [-1e-8]])
+    pair = Pair(None, old, ours, start)
+    assert (pair.distance(), pair.movement(ours, nudged)) == pytest.approx((49.5, 100), rel=1e-4)
