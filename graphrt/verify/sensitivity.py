@@ -42,6 +42,7 @@ def trials(step: Step, feeds: dict[Tensor, np.ndarray], before: dict[Operation, 
 
     if step.plan.may_wait or any(op.type.startswith(("Save", "WriteFile", "MergeV2")) for op in step.plan.ops):
         return
+    fetches = [tensor for tensor in step.fetches if tensor not in feeds]  # The runtime refuses to fetch a feed.
     for trial, direction in [(0, 0)] + [(trial, sign) for trial in range(_TRIALS) for sign in (1, -1)]:
         side = session.Session(graph=step.session.graph, config=step.session._config)  # For its soft placement.
         try:
@@ -50,7 +51,7 @@ def trials(step: Step, feeds: dict[Tensor, np.ndarray], before: dict[Operation, 
             start = {op: _nudged(value, trial, direction) for op, value in before.items()}
             graphs.write(side, start)
             fed = {tensor: _nudged(value, trial, direction) for tensor, value in feeds.items()}
-            values = graphs.run_plainly(side, step.fetches, step.targets, fed)
+            values = graphs.run_plainly(side, fetches, step.targets, fed)
             after = graphs.read(side, step.plan.variables) if step.plan.writes else {}
         except errors.OpError:  # It needs state that only the program's own Session has.
             return
@@ -59,4 +60,4 @@ def trials(step: Step, feeds: dict[Tensor, np.ndarray], before: dict[Operation, 
         for op in after.keys() & before.keys():
             if after[op].dtype.kind == "f" and after[op].shape == before[op].shape:
                 after[op] = np.asarray(before[op] + (after[op] - start[op]))
-        yield {**dict(zip(step.fetches, map(as_array, values), strict=True)), **after}
+        yield {**dict(zip(fetches, map(as_array, values), strict=True)), **after}

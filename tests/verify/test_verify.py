@@ -145,7 +145,7 @@ def test_closeness_suits_any_scale(old, new, is_close):
     assert (closeness.distance(np.float32(old), np.float32(new)) <= closeness.TOLERANCE) == is_close
 
 
-def test_rounding_is_tried_in_a_graph_that_names_a_missing_gpu():
+def test_rounding_is_tried_in_a_step_that_names_a_missing_gpu_and_fetches_its_input():
     import tensorflow.compat.v1 as tf
 
     with tf.Graph().as_default(), tf.Session(config=tf.ConfigProto(allow_soft_placement=True)) as session:
@@ -153,7 +153,8 @@ def test_rounding_is_tried_in_a_graph_that_names_a_missing_gpu():
         with tf.device("/gpu:7"):
             double = 2 * x
         feeds = {x: np.array([0.3], np.float32)}
-        outcomes = list(sensitivity.trials(Step(session, [""], [double], [], feeds.items(), None), feeds, {}))
+        step = Step(session, ["[0]", "[1]"], [x, double], [], feeds.items(), None)
+        outcomes = list(sensitivity.trials(step, feeds, {}))
     assert [outcome[double][0] for outcome in outcomes] == pytest.approx([0.6] * 5, rel=1e-5)
 
 
