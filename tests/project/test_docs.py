@@ -22,6 +22,11 @@ def samples_on(page):
     return samples
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES)
 def test_samples_run(page, models, tmp_path, monkeypatch):
     shutil.copytree(models / "mlp_vae/checkpoint", tmp_path / "runs/vae")
@@ -47,8 +52,10 @@ def test_no_page_with_samples_is_left_out():
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     pages = sorted((ROOT / "docs").glob("*.md"))
-    for page in [ROOT / "README.md", *pages]:
-        for target in re.findall(r"\]\((?!https?:|#)([^)#\s]+)", page.read_text(encoding="utf-8")):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+    for page in [*ROOT.glob("*.md"), *pages]:
+        for target, part in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            assert not part or part in anchors(linked), f"{page.name} links to {target}#{part}"
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     assert [page.name for page in pages if f"docs/{page.name}" not in readme] == []
