@@ -17,7 +17,9 @@ def restore(keras: ModuleType) -> None:
     patch(keras.backend, "softmax", softmax)
     patch(keras.backend, "ctc_decode", ctc_decode)
     patch(backend, "_internal_set_learning_phase", wrap=_held_by_its_graph)
-    raw_ops = SimpleNamespace(CudnnRNN=_cudnn_rnn_v1, CudnnRNNV3=_cudnn_rnn)
+    raw_ops = SimpleNamespace(  # Each release of tf-keras calls one of these.
+        CudnnRNN=lambda **given: _whole_rows(**given)[:4], CudnnRNNV2=_whole_rows, CudnnRNNV3=_cudnn_rnn
+    )
     with_any_device = lazy.LazyModule("tf", lambda name: raw_ops if name == "raw_ops" else getattr(tf.compat.v2, name))
     for layer in ("cudnn_gru", "cudnn_lstm"):
         patch(f"tf_keras.src.layers.rnn.{layer}", "tf", with_any_device, why="cuDNN's kernel needs a GPU.")
@@ -45,9 +47,9 @@ def _cudnn_rnn(**arguments: object) -> tuple[tf.Tensor, ...]:
         return *names.load("graphrt.legacy.contrib.cudnn:run")(**arguments), None
 
 
-def _cudnn_rnn_v1(**arguments: object) -> tuple[tf.Tensor, ...]:
+def _whole_rows(**arguments: object) -> tuple[tf.Tensor, ...]:
     steps, batch = tf.unstack(tf.shape(arguments["input"])[:2])
-    return _cudnn_rnn(sequence_lengths=tf.fill([batch], steps), **arguments)[:4]
+    return _cudnn_rnn(sequence_lengths=tf.fill([batch], steps), **arguments)
 
 
 def _of_keras_preprocessing(name: str) -> Callable[..., object]:
