@@ -1,4 +1,4 @@
-"""What the classes of `tf.data` have lost: fields of Options, and the first names of Optional's members."""
+"""How `tf.data` has changed: it reads ahead unasked, and has lost fields of Options and names of Optional."""
 
 from __future__ import annotations
 
@@ -8,6 +8,9 @@ from typing import Any
 from graphrt._patching import hooks
 from graphrt._patching.missing import unsupported
 from graphrt._patching.patches import patch
+from graphrt.legacy.tf1.builders import ledger
+from graphrt.legacy.tf1.builders.ledger import Function
+from graphrt.legacy.tf1.builders.routing import for_old_code
 
 _SPEED_ONLY = "autotune autotune_algorithm autotune_buffers autotune_cpu_budget filter_with_random_uniform_fusion"
 
@@ -18,6 +21,28 @@ def restore() -> None:
     patch(optional, "value_structure", property(lambda self: self.element_spec), why="It was renamed to element_spec.")
     patch(optional, "none_from_structure", classmethod(lambda cls, value_structure: cls.empty(value_structure)),
           why="It was renamed to empty.")
+    why = "Reading ahead would change what a generator draws, and which value of a variable a map sees."
+    patch("tensorflow.python.data.ops.dataset_ops:DatasetV2", "_apply_debug_options", wrap=_before_iterating, why=why)
+    patch("tensorflow.python.data.ops.iterator_ops:Iterator", "make_initializer", wrap=_before_initializing, why=why)
+
+
+def _before_iterating(today: Function) -> Function:
+    return lambda dataset: _on_demand(today(dataset))
+
+
+def _before_initializing(today: Function) -> Function:
+    return lambda iterator, dataset, name=None: today(iterator, _on_demand(dataset), name)
+
+
+def _on_demand(dataset: Any) -> Any:
+    from tensorflow.python.data.ops import dataset_ops, options
+
+    if not isinstance(dataset, dataset_ops.DatasetV2) or not for_old_code():
+        return dataset
+    without_prefetch = options.Options()
+    without_prefetch.experimental_optimization.inject_prefetch = False
+    with ledger.counted_as(0):
+        return dataset_ops._OptionsDataset(dataset, without_prefetch)
 
 
 def _add_fields(options: ModuleType) -> None:

@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import tempfile
+import time
 
 import h5py
 import numpy as np
@@ -362,6 +363,23 @@ def learning_phase_first_used_in_a_loop():
         run(tf.cast(tf.keras.backend.learning_phase() if step == 20 else step, tf.float32) + 1)
     gc.collect()
     return run(tf.keras.backend.learning_phase())
+
+
+@probe
+def a_dataset_reads_no_further_than_asked():
+    draws, step = np.random.RandomState(0), tf.Variable(0, use_resource=True)
+    drawn = Dataset.from_generator(lambda: iter(lambda: draws.randint(100), None), tf.int64).batch(1)
+    steps = Dataset.range(9).map(lambda _: step.read_value())
+    own, shared = steps.make_initializable_iterator(), tf.data.Iterator.from_structure(tf.int32)
+    run(step.initializer)
+    run([own.initializer, shared.make_initializer(steps)])
+    elements = [iterator.get_next() for iterator in (drawn.make_one_shot_iterator(), own, shared)]
+    advance, seen = step.assign_add(1), []
+    for _ in range(4):
+        seen.append(run(elements))
+        time.sleep(0.05)  # For a thread that would read ahead.
+        seen.append([draws.randint(100), run(advance)])
+    return seen
 
 
 if __name__ == "__main__":
