@@ -159,9 +159,11 @@ def channels_first():
         scramble(session)
         save_checkpoint(session, folder + "/model")
         save_arrays(folder + "/expected.npz", inputs=inputs, latents=session.run(twin).transpose(0, 3, 1, 2))
+    tf.keras.backend.manual_variable_initialization(True)  # Or a layer adds ops in the order of a set.
     with tf.Graph().as_default():
         tf.identity(network(tf.placeholder(tf.float32, [None, 2, 7, 8]), "channels_first"), "latent")
         write_proto(folder + "/model.meta", tf.train.Saver().export_meta_graph())
+    tf.keras.backend.manual_variable_initialization(False)
 
 
 @case

@@ -12,8 +12,10 @@ import zipfile
 import h5py
 import numpy as np
 import tensorflow as tf
+from tensorflow.core.protobuf.control_flow_pb2 import CondContextDef, WhileContextDef
 
 DATA = os.path.join(os.path.dirname(os.path.abspath(__file__)), "data")
+CONTEXTS = {"cond_context": CondContextDef, "while_context": WhileContextDef}
 
 
 def fresh_folder(*parts):
@@ -37,7 +39,20 @@ def scramble(session):
             variable.load(rng.uniform(low, low + 1, variable.shape.as_list()), session)
 
 
+def in_one_order(context):
+    context.values_def.values.sort()
+    for nested in context.nested_contexts:
+        in_one_order(getattr(nested, nested.WhichOneof("ctxt")))
+    return context
+
+
 def write_proto(path, proto):
+    # Control-flow contexts are stored as bytes, from sets and maps.
+    for meta_graph in getattr(proto, "meta_graphs", [proto] if hasattr(proto, "collection_def") else []):
+        for key in set(CONTEXTS) & set(meta_graph.collection_def):
+            stored = meta_graph.collection_def[key].bytes_list.value
+            stored[:] = [in_one_order(CONTEXTS[key].FromString(one)).SerializeToString(deterministic=True)
+                         for one in stored]
     with open(path, "wb") as file:
         file.write(proto.SerializeToString(deterministic=True))
 

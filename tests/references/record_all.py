@@ -2,8 +2,8 @@
 
 usage: python tests/references/record_all.py [PART OF A RECORDER'S PATH ...]
 
-Needs Linux on x86-64, with python3.7 and python2.7 on the PATH. A recorder's numbers can move in their last digits on
-another processor.
+Needs Linux on x86-64, with python3.7, python2.7 and, for gym's pictures, xvfb-run and OpenGL. A recorder's numbers can
+move in their last digits on another processor.
 """
 
 import os

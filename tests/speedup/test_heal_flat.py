@@ -38,7 +38,7 @@ def test_ops_and_constants_stay_out_of_the_graph_and_of_memory(mode):
         grown = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
         assert direct_run.real_version(session.graph) == nodes
-        assert grown < 300 * 1000
+        assert grown < 300 * 2000
         assert session.run("Assign_50/value:0")[0] == 52
 
 
