@@ -46,7 +46,8 @@ def endurance(session: nox.Session) -> None:
     """Odd graphs, damaged files, reloads and kills, at more length than the suite has time for."""
     session.install("--editable", ".[all,dev]")
     longer = {"GRAPHRT_EXAMPLES": "1000", "GRAPHRT_RELOADS": "500", "GRAPHRT_KILLS": "200"}
-    session.run("pytest", "tests/encoders/test_odd_graphs.py", "tests/encoders/test_stored_files.py", env=longer)
+    files = "tests/encoders/test_odd_graphs.py", "tests/encoders/test_stored_files.py"
+    session.run("pytest", "-m", "", *files, env=longer)
     session.chdir(session.create_tmp())
     session.run("python", ROOT / "tests/encoders/damage_models.py", "100")
 

@@ -60,5 +60,5 @@ def test_demo(tmp_path):
         for row in (line.split("│") for line in done.stdout.splitlines())
         if len(row) == 7
     }
-    assert [start == end for start, end in ops.values()] == [False, True, True]
+    assert [name for name, (start, end) in ops.items() if start != end] == ["leaking loop"] and len(ops) == 3
     assert (tmp_path / "graphrt-demo.png").read_bytes().startswith(b"\x89PNG")

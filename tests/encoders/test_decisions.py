@@ -250,6 +250,7 @@ def test_only_a_damaged_file_is_called_damaged(models, monkeypatch):
         load_encoder(models / "mlp_vae/frozen.pb", output="mean")
 
 
+@pytest.mark.slow
 def test_any_spelling_of_compat_v1_works_in_a_build_function(run_python):
     run_python("""
         import graphrt, tensorflow as tf

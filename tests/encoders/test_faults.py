@@ -25,6 +25,7 @@ def contents(folder):
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
 
 
+@pytest.mark.slow
 @posix_only
 def test_damaged_files_load_or_raise_under_a_cap_on_time_and_memory(tmp_path):
     script = Path(__file__).with_name("damage_models.py")
@@ -129,6 +130,7 @@ def test_ctrl_c_during_calls_leaves_the_encoder_usable(run_python, models):
     )
 
 
+@pytest.mark.slow
 def test_a_thousand_encoders_give_back_their_threads_and_memory(run_python, models):
     printed = run_python(
         """

@@ -40,6 +40,7 @@ def as_inspect_says(path):
     return namespace["encoder"], result.output
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", KERAS + GRAPHS)
 def test_the_call_that_inspect_prints_gives_the_old_numbers(models, name):
     expected = np.load(models / "formats" / name / "expected.npz")
@@ -48,6 +49,7 @@ def test_the_call_that_inspect_prints_gives_the_old_numbers(models, name):
     assert "no row affects another" in str(encoder.decisions)
 
 
+@pytest.mark.slow
 def test_without_onednn(run_python, models):
     environment = {**os.environ, "TF_ENABLE_ONEDNN_OPTS": "0"}
     run_python(

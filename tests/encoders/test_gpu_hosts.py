@@ -27,6 +27,7 @@ def test_a_keras_3_lstm_traces_no_gpu_kernel(monkeypatch):
     assert not asked and model.layers[0].use_cudnn == "auto"
 
 
+@pytest.mark.slow
 def test_eager_loading_and_converting_get_a_process_without_gpus(monkeypatch, tmp_path):
     def note(values):
         import os

@@ -77,6 +77,7 @@ def test_a_kill_at_any_step_of_a_save_loses_nothing(run_python):
     assert printed[-2] == "checkpoint model.data-00000-of-00001 model.index model.meta"
 
 
+@pytest.mark.slow
 @posix_only
 def test_kills_at_random_moments_lose_nothing(run_python):
     run_python("""

@@ -6,10 +6,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 EXAMPLES = Path(__file__).parents[2] / "legacy_examples"
 
 
+@pytest.mark.slow
 def test_the_leaking_wrapper_and_its_graphrt_version_agree(models, tmp_path):
     (tmp_path / "both.py").write_text(
         "import runpy\n"
@@ -37,6 +39,7 @@ def run_example(name, *arguments):
     runpy.run_path(str(EXAMPLES / name), run_name="__main__")
 
 
+@pytest.mark.slow
 def test_pixel_examples(monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(sys, "argv", [])
     run_example("atari_pipeline.py", 10)
@@ -48,6 +51,7 @@ def test_pixel_examples(monkeypatch, capsys, tmp_path):
     assert trained > idle / 2
 
 
+@pytest.mark.slow
 def test_ray_example(tmp_path):
     # Without this file Ray asks the clouds' metadata addresses where it is, even with usage reporting off.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")

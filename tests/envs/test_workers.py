@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 PROGRAM = """
     import functools, sys
     {imports}
@@ -62,6 +64,7 @@ def test_fork_spawn_and_forkserver(run_python, models):
     )
 
 
+@pytest.mark.slow
 def test_graphrt_imported_too_late_gives_an_error_not_a_hang(run_python, models):
     output = run(
         run_python,

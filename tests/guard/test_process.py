@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import pytest
+
 LOOPS = Path(__file__).parents[2] / "benchmarks" / "loops"
 
 
@@ -56,6 +58,7 @@ def test_the_scripts_own_status_is_kept(run_script):
     assert (process.returncode, process.stdout, process.stderr) == (7, "False\n", "")
 
 
+@pytest.mark.slow
 def test_the_benchmark_loops_and_stable_baselines(run_script):
     process = run_script(f"""
         import json, runpy, sys, warnings

@@ -122,6 +122,7 @@ def test_wrong_settings_are_explained(pytester):
     pytester.runpytest("-o", "finalize_graph=maybe").stderr.fnmatch_lines(["*must be true or false*"])
 
 
+@pytest.mark.slow
 def test_the_summary_crosses_xdist(pytester):
     pytester.makepyfile(test_loop=HELPERS + "def test_leak(): grow(6)\ndef test_clean(): grow(1)")
     result = pytester.runpytest_subprocess("--finalize-graph", "-n1")

@@ -22,7 +22,7 @@ OVERLAYS = {
     "record_py2_libraries.py": ["scikit-learn==0.20.4", "matplotlib==2.2.5"],
 }
 # These also record the bytecode of other Pythons.
-OTHER_PYTHONS = {"record_functions.py": ["3.5", "3.6"], "record_pickles.py": ["3.5", "3.6"]}
+OTHER_PYTHONS = {"record_functions.py": ["3.5", "3.6"], "record_pickles.py": ["3.6"]}
 ENVIRONMENT = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
 
 
@@ -57,7 +57,9 @@ def record(recorder, version):
         pins = ["numpy==" + ("1.16.6" if version == "2.7" else "1.18.5"), *OVERLAYS[recorder.name]]
         pip(python, "--upgrade", "--prefer-binary", "--target", environment["PYTHONPATH"], *pins)
     print(f"{recorder.relative_to(ROOT)} on Python {version}", flush=True)
-    done = subprocess.run([python, recorder], cwd=REFERENCES, env=environment, capture_output=True, text=True)
+    # A relative path, since a saved Lambda holds the name of its file.
+    done = subprocess.run([python, os.path.relpath(recorder, REFERENCES)], cwd=REFERENCES, env=environment,
+                          capture_output=True, text=True)
     if done.returncode:
         print(done.stderr[-3000:])
     return not done.returncode
@@ -65,6 +67,7 @@ def record(recorder, version):
 
 def main(parts):
     REFERENCES.mkdir(exist_ok=True)
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})  # On several cores, kernels add in varying order.
     recorders = [file for file in sorted(ROOT.glob("tests/**/record_*.py")) if file.parent != HERE]
     failed = []
     for recorder in [file for file in recorders if not parts or any(part in str(file) for part in parts)]:

@@ -12,6 +12,7 @@ def written(folder, name="graphrt-watch"):
     return json.loads((folder / f"{name}.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_slowing_gym_script_is_explained_after_ctrl_c(run_script, tmp_path):
     # It sleeps, so that the slow-down is the same on any machine and costs no CPU.
     process = run_script("""

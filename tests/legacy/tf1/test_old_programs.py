@@ -75,6 +75,7 @@ def run(tmp_path_factory):
         yield run
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("script", "shown", "at_least"), [
     ("dqn_cartpole.py", "value of the start", 10),
     ("policy_gradient.py", "best mean return", 40),

@@ -44,7 +44,7 @@ def test_damaged_bytecode_names_the_way_out():
         load(CASES["functions-3.7-loops"][0][:100])
 
 
-@pytest.mark.parametrize("python", ["2.7", "3.7"])
+@pytest.mark.parametrize("python", ["2.7", "3.6", "3.7"])
 def test_a_cloudpickle_loads_and_can_be_saved_again(python):
     loaded = cloudpickle.loads((DATA / f"pickled-{python}.pkl").read_bytes())
     for rate, policy, generator, array in (loaded, pickle.loads(cloudpickle.dumps(loaded))):

@@ -1,7 +1,9 @@
 """Run on real TensorFlow 1.15 with Keras 2.2.4: writes model files, and what they compute to models.json."""
+import functools
 import json
 import os
 
+import h5py
 import keras
 import numpy as np
 import tensorflow as tf
@@ -37,6 +39,9 @@ def record(package, name):
 
 
 if __name__ == "__main__":
+    h5py.Group.create_dataset = functools.partialmethod(h5py.Group.create_dataset, track_times=False)
+    np.random.seed(0)
+    tf.set_random_seed(0)
     results = {"keras224": record(keras, "keras224"), "tf115": record(tf.keras, "tf115")}
     branching = keras.layers.Lambda(lambda x: x if x is not None else 0, input_shape=(1,))
     keras.Sequential([branching, keras.layers.Dense(1)]).save(os.path.join(HERE, "branching_lambda.h5"))
