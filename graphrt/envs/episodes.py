@@ -21,6 +21,7 @@ class Episodes:
         self.noises = [wiring.calls[-1].runner.noise.branch() for _ in range(count)]
         self._states = [call.runner.model.first_state(count) for call in wiring.calls]
         self._earlier = [np.zeros((count, *part.shape(True)), part.spec.dtype) for part in wiring.remembered]
+        self._is_one_call = len(wiring.calls) == len(wiring.shown) == 1 and not (self._states[0] or self._earlier)
 
     def seed(self, row: int, seed: int) -> None:
         self.noises[row], self._is_seeded = Noise([int(seed), _LATENT_STREAM]), True
@@ -28,6 +29,9 @@ class Episodes:
     def encode(self, moment: Moment, rows: Rows = slice(None), keeps: bool = True) -> np.ndarray:
         """The latents of these envs. Without `keeps`, they stay where they were."""
         fresh, wiring = moment.fresh, self._wiring
+        if self._is_one_call:
+            moment.results.append(self._run(wiring.calls[0], moment, [], rows))
+            return wiring.shown[0].read(moment)
         has_fresh = fresh.any()
         moment.earlier = [_restarted(kept[rows], fresh, 0) if has_fresh else kept[rows] for kept in self._earlier]
         states = []

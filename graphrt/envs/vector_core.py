@@ -49,7 +49,7 @@ class VectorCore:
 
     def step(self, result: tuple[Any, ...], actions: Any, reset_infos: Any = ()) -> tuple[Any, ...]:
         observations, rewards, *flags, infos = result
-        ended = np.logical_or.reduce(flags)
+        ended = np.logical_or(flags[0], flags[-1])  # One flag before gym 0.26, and two since.
         each = self._infos(infos, range(self._count))
         if self._resets == "SameStep":
             infos, fresh = (

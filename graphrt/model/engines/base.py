@@ -13,6 +13,8 @@ from graphrt.model.noise import Noise
 
 # Larger batches are run in pieces, whose intermediate results stay in the cache and bound the memory.
 _ELEMENTS_PER_RUN = 1 << 20
+# Each piece reads all the weights again, so large observations still go several at a time.
+_ROWS_PER_RUN, _MOST_ELEMENTS_PER_RUN = 16, 1 << 22
 
 
 class Engine(abc.ABC):
@@ -43,6 +45,15 @@ class Engine(abc.ABC):
 
     def batch(self, observations: object, noise: Noise) -> np.ndarray:
         """A plain model's results, as a new array."""
+        if (
+            type(observations) is np.ndarray
+            and observations.dtype is self._dtype
+            and observations.shape[1:] == self._shape
+            and observations.ndim
+            and 0 < observations.size <= self.elements_per_run
+            and not self.model.rows
+        ):
+            return self.run((observations,), noise)[0].copy()
         return self.rows(arguments.rows_of(self.model, observations, True), noise)[0]
 
     def rows(self, values: Sequence[np.ndarray], noise: Noise) -> list[np.ndarray]:
@@ -50,7 +61,8 @@ class Engine(abc.ABC):
         model, count = self.model, len(values[0])
         if not count:
             return [port.spec.sample(0)[None][:0] for port in model.outputs.values()] + model.first_state(0)
-        size = model.rows or max(1, self.elements_per_run * count // (sum([value.size for value in values]) or 1))
+        width = sum([value.size for value in values]) // count or 1
+        size = model.rows or max(1, self.elements_per_run // width, min(_ROWS_PER_RUN, _MOST_ELEMENTS_PER_RUN // width))
         if count == size or (count < size and not model.rows):
             return [result.copy() for result in self.run(tuple(values), noise)]
         results: list[np.ndarray] = []
