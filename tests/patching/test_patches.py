@@ -3,6 +3,7 @@ import pickle
 import sys
 import types
 
+import numpy as np
 import pytest
 
 from graphrt._patching import by_caller, hooks, lazy, listing, patches
@@ -71,11 +72,11 @@ def test_removing_a_patch_keeps_a_later_one():
 
 
 def test_a_type_written_in_c_is_patched_and_locked_again():
-    with patch(range, "twice", lambda self: [*self, *self], why="A trial."):
-        assert range(1).twice() == [0, 0]
-    assert not hasattr(range, "twice")
+    with patch(np.ndarray, "twice", lambda self: [*self, *self], why="A trial."):
+        assert np.arange(1).twice() == [0, 0]
+    assert not hasattr(np.ndarray, "twice")
     with pytest.raises(TypeError):
-        range.twice = None
+        np.ndarray.twice = None
 
 
 def test_a_patch_waits_for_its_module(package):

@@ -6,8 +6,11 @@ import functools
 import importlib
 import inspect
 from collections.abc import Callable
+from importlib import metadata
 from types import ModuleType
 from typing import Any
+
+from packaging.version import Version
 
 from graphrt._patching import hooks
 from graphrt._patching.missing import unsupported
@@ -47,6 +50,15 @@ def _multi_class(kind: str) -> Keywords:
     if kind == "ovr":
         raise unsupported("LogisticRegression(multi_class='ovr')", "Wrap it in sklearn.multiclass.OneVsRestClassifier.")
     return {}
+
+
+def _penalty(name: str | None) -> Keywords:
+    solver = {"solver": "liblinear"} if name == "l1" else {}
+    if Version(metadata.version("scikit-learn")) < Version("1.8"):
+        return {"penalty": name, **solver}
+    if name in (None, "none"):
+        raise unsupported("LogisticRegression(penalty='none')", "Pass C=numpy.inf instead.")
+    return {} if name == "elasticnet" else {"l1_ratio": {"l1": 1, "l2": 0}[str(name)], **solver}
 
 
 # For parameters that only steered speed, warnings or nothing.
@@ -119,7 +131,7 @@ CHANGES: dict[str, dict[str, dict[str, Rule]]] = {
         "LinearRegression": {"normalize": _DROP},
         "LogisticRegression": {
             "multi_class": _multi_class,
-            "penalty": lambda name: {"penalty": name, **({"solver": "liblinear"} if name == "l1" else {})},
+            "penalty": _penalty,
         },
         "SGDClassifier": _renaming("loss", {"log": "log_loss"}),
     },

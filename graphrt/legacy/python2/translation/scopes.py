@@ -177,7 +177,8 @@ def _allow_dynamic_names(function: ast.FunctionDef) -> None:
 
 _SCOPE = f"_py2_merged({_DYNAMIC}, locals())"
 _VIEW = f"{{**{_DYNAMIC}, **locals()}}"
-_KEPT = {"eval", "execfile", "str", "unicode", "bytes", *TAKE_BYTES}  # Calls of these are recognised by name.
+# Calls of these are recognised by name.
+_KEPT = {"eval", "execfile", "globals", "locals", "str", "unicode", "bytes", *TAKE_BYTES}
 
 
 def _binds_dynamically(node: ast.AST) -> bool:
