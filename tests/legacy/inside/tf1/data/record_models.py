@@ -42,6 +42,7 @@ if __name__ == "__main__":
     h5py.Group.create_dataset = functools.partialmethod(h5py.Group.create_dataset, track_times=False)
     np.random.seed(0)
     tf.set_random_seed(0)
+    K.set_session(tf.Session(config=tf.ConfigProto(inter_op_parallelism_threads=1)))  # Or its updates race.
     results = {"keras224": record(keras, "keras224"), "tf115": record(tf.keras, "tf115")}
     branching = keras.layers.Lambda(lambda x: x if x is not None else 0, input_shape=(1,))
     keras.Sequential([branching, keras.layers.Dense(1)]).save(os.path.join(HERE, "branching_lambda.h5"))
