@@ -9,6 +9,8 @@ import tf_keras
 
 STEPS = 16
 LOOPS = []
+# The fast run leaves small layers unfused, which changes a last bit on some processors.
+UNFUSED = tf.ConfigProto(graph_options={"rewrite_options": {"remapping": "OFF"}})
 
 
 def loop(healed):
@@ -358,7 +360,7 @@ def names_shapes_and_counts(session):
 def test_loop(mode, assert_same, steps, healed):
     results, counts = {}, {}
     for name in ("stock", "heal"):
-        with mode(name) as stock_runs, tf.Session() as session:
+        with mode(name) as stock_runs, tf.Session(config=UNFUSED) as session:
             results[name], counts[name] = list(steps(session)), len(stock_runs)
     assert_same(results["heal"], results["stock"])
     assert healed is None or (counts["heal"] < counts["stock"] / 2) == healed

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,14 @@ import mujoco  # noqa: E402
 _COUNTS = {"actuator": "nu", "body": "nbody", "camera": "ncam", "geom": "ngeom", "joint": "njnt", "sensor": "nsensor",
            "site": "nsite"}
 _NO_MORE = "graphrt has the part of mujoco_py that gym's robots use. Port this line to the mujoco package."
+
+
+def _warn(message: str) -> None:
+    if "is deprecated" not in message:  # About gym's own models, which the user cannot change.
+        warnings.warn(f"MuJoCo: {message}", RuntimeWarning, stacklevel=2)
+
+
+mujoco.set_mju_user_warning(_warn)  # Its own handler leaves a log file in the working folder.
 
 
 def __getattr__(name: str) -> object:

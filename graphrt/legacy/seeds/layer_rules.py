@@ -5,13 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow.compat.v1 as tf
-from tensorflow.python.ops import math_ops
-from tf_keras.src import activations, backend
 from tf_keras.src.layers.convolutional import base_conv, conv2d_transpose
 from tf_keras.src.layers.normalization import batch_normalization, layer_normalization
 from tf_keras.src.layers.reshaping import flatten
 from tf_keras.src.layers.rnn import time_distributed
-from tf_keras.src.utils import control_flow_util, losses_utils, metrics_utils
+from tf_keras.src.utils import control_flow_util, metrics_utils
 
 from graphrt.legacy.tf1.builders import ledger, routing
 from graphrt.legacy.tf1.builders.ledger import Function
@@ -21,11 +19,9 @@ Tensor = Any
 
 def apply() -> None:
     for owner, name, rule in (
-        (backend, "resize_images", _upsampling),
         (batch_normalization.BatchNormalizationBase, "_fused_batch_norm", _fused_batch_norm),
         (conv2d_transpose.Conv2DTranspose, "call", _transposed_convolution),
         (flatten.Flatten, "call", _flatten),
-        (losses_utils, "compute_weighted_loss", 9),  # It broadcast the weights.
         (metrics_utils, "sparse_categorical_matches", _accuracy),
         (time_distributed.TimeDistributed, "call", -2),
     ):
@@ -34,8 +30,6 @@ def apply() -> None:
     ledger.wrap_attribute(batch_normalization.BatchNormalizationBase, "build", _fused_only_for_images)
     ledger.wrap_attribute(layer_normalization.LayerNormalization, "_fused_can_be_used", _never_fused)
     ledger.wrap_attribute(base_conv.Conv, "build", ledger.in_old_graphs(_build_convolution))
-    ledger.wrap_attribute(activations, "softmax", ledger.in_old_graphs(_softmax))
-    ledger.wrap_attribute(tf.keras.activations, "softmax", lambda _: activations.softmax)
 
 
 def _known_sides(images: Tensor, data_format: str) -> int:
@@ -43,21 +37,10 @@ def _known_sides(images: Tensor, data_format: str) -> int:
     return sum(side is not None for side in sides.as_list()) if images.shape.rank else 0
 
 
-def _upsampling(x: Tensor, height_factor: int, width_factor: int, data_format: str, *_: Any, **__: Any) -> int:
-    return 4 if _known_sides(x, data_format) == 2 else 0
-
-
 def _build_convolution(today: Function, layer: Any, input_shape: Any) -> None:
     """After the weights came a constant for the dilation rate, used or not."""
     today(layer, input_shape)
     ledger.add(int(set(layer.dilation_rate) == {1}))
-
-
-def _softmax(today: Function, x: Tensor, axis: Any = -1) -> Tensor:
-    if (x.shape.rank or 0) <= 2:
-        return today(x)  # A matrix went by rows, whatever the axis.
-    powers = tf.exp(x - math_ops.reduce_max(x, axis, keepdims=True))
-    return powers / tf.reduce_sum(powers, axis, keepdims=True)
 
 
 def _fused_batch_norm(layer: Any, inputs: Tensor, mask: Any, training: Any) -> int:

@@ -11,7 +11,7 @@ import functools
 
 from graphrt._patching import hooks
 from graphrt._patching.patches import patch
-from graphrt.legacy.tf1.builders import modules, routing
+from graphrt.legacy.tf1.builders import modules, pieces, routing
 
 
 def install() -> None:
@@ -19,3 +19,4 @@ def install() -> None:
         hooks.after_import(f"{modules.OPS}.{today}", functools.partial(routing.route_module, old_name=old))
     hooks.after_import(f"{modules.OPS}.math_ops", routing.route_operators)
     patch("tensorflow.python.framework.ops", "get_gradient_function", wrap=routing.with_old_gradients)
+    pieces.install()

@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import TYPE_CHECKING
 
@@ -84,7 +84,7 @@ def route_operators(math_ops: ModuleType) -> None:
     tensor = sys.modules["tensorflow.python.framework.tensor"].Tensor
 
     def make_route(name: str, today: FunctionType) -> Route:
-        def route(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
+        def operate(args: tuple[object, ...], kwargs: dict[str, object]) -> object:
             # In eager mode Keras builds models from stand-ins for tensors, which only today's operators know.
             if kwargs or any(hasattr(type(value), "_to_placeholder") for value in args) or not for_old_code():
                 return today(*args, **kwargs)
@@ -93,7 +93,7 @@ def route_operators(math_ops: ModuleType) -> None:
             # A ragged tensor no longer raises the TypeError on which 1.15's operators stood back.
             return NotImplemented if hasattr(args[-1], "ragged_rank") else source.operators[name](*args)
 
-        return route
+        return operate
 
     for name in modules.OPERATORS:
         _divert(vars(tensor)[name], functools.partial(make_route, name))
@@ -109,6 +109,11 @@ def intercept(path: str, old: Function) -> None:
     hooks.after_import(f"{modules.OPS}.{module}", lambda found: _divert(getattr(found, name), make_route))
 
 
+def route(function: Function, find_old: Callable[[], FunctionType | None]) -> None:
+    """Old code's calls of `function` go to the one of 1.15, which is looked for at the first call."""
+    _divert(function, functools.partial(_Router, find_old))
+
+
 def route_module(module: ModuleType, old_name: str) -> None:
     for name, value in list(vars(module).items()):
         target = inspect.unwrap(value) if isinstance(value, FunctionType) else None
@@ -117,7 +122,7 @@ def route_module(module: ModuleType, old_name: str) -> None:
         spellings = [*(f"compat.v1.{api}" for api in vars(target).get("_tf_api_names_v1", ())),
                      *vars(target).get("_tf_api_names", ())]
         if (spellings or name in modules.INNER_FUNCTIONS) and "_route" not in (target.__kwdefaults__ or ()):
-            _divert(target, functools.partial(_Router, old_name, spellings))
+            route(target, functools.partial(_counterpart, old_name, spellings, target))
 
     earlier = vars(module).get("__getattr__")
 
@@ -137,24 +142,33 @@ def route_module(module: ModuleType, old_name: str) -> None:
     patch(module, "__getattr__", __getattr__)
 
 
+def _counterpart(old_module: str, spellings: list[str], today: FunctionType) -> FunctionType | None:
+    names = vars(source.load(old_module))
+    found = next((source.exported[api] for api in spellings if api in source.exported), None)
+    # Some were single ops then, which the old module has from today's generated one.
+    old = found or names.get(today.__name__)
+    if not isinstance(old, FunctionType) or (found is None and any(old is it for it in source.exported.values())):
+        return None
+    # An op that came later may have the name of today's function.
+    return old if found or _shared_parameters(old, inspect.signature(today).parameters) else None
+
+
+def _shared_parameters(old: FunctionType, today: Iterable[str]) -> int:
+    parameters = inspect.signature(old).parameters
+    order = zip([name for name in parameters if name != "_sentinel"], today, strict=False)
+    return next((place for place, (then, now) in enumerate(order) if then != now), len(parameters))
+
+
 class _Router:
-    def __init__(self, old_name: str, spellings: list[str], today: FunctionType) -> None:
-        self._old_name, self._spellings, self._today = old_name, spellings, today
+    def __init__(self, find_old: Callable[[], FunctionType | None], today: FunctionType) -> None:
+        self._find_old, self._today = find_old, today
 
     @functools.cached_property
     def _old(self) -> tuple[Function, int, frozenset[str] | None] | None:
         """1.15's function, how many leading parameters it shares with today's, and its keywords (None for any)."""
-        names = vars(source.load(self._old_name))
-        found = next((source.exported[api] for api in self._spellings if api in source.exported), None)
-        # Some were single ops then, which the old module has from today's generated one.
-        old = found or names.get(self._today.__name__)
-        if not isinstance(old, FunctionType) or (found is None and any(old is it for it in source.exported.values())):
+        if (old := self._find_old()) is None:
             return None
-        parameters = inspect.signature(old).parameters
-        order = zip([name for name in parameters if name != "_sentinel"] , self._parameters, strict=False)
-        shared = next((place for place, (then, now) in enumerate(order) if then != now), len(parameters))
-        if found is None and not shared:  # An op that came later, under the name of today's function.
-            return None
+        parameters, shared = inspect.signature(old).parameters, _shared_parameters(old, self._parameters)
         takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
         return old, 0 if "_sentinel" in parameters else shared, None if takes_any else frozenset(parameters)
 

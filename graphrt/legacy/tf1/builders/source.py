@@ -5,6 +5,7 @@ They are not in sys.modules. Their imports give each other, and otherwise today'
 
 from __future__ import annotations
 
+import ast
 import builtins
 import datetime
 import functools
@@ -12,10 +13,11 @@ import importlib
 import os
 import sys
 import threading
+import tokenize
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from importlib.machinery import SourceFileLoader
-from types import ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
 from graphrt import _vendor
@@ -52,7 +54,7 @@ def _run(name: str) -> None:
 
     full_name = f"{OPS}.{name}"
     module = _loaded[name] = ModuleType(full_name)
-    vars(module).update(__file__=f"{_path(full_name)}.py", __builtins__={**vars(builtins), "__import__": _import})
+    vars(module).update(__file__=f"{_path(full_name)}.py", __builtins__=_builtins())
     why = "Loading must leave today's operators alone."
     try:
         with warnings.catch_warnings(), \
@@ -70,6 +72,34 @@ def _run(name: str) -> None:
     for key, value in list(vars(module).items()):
         if isinstance(value, type) and any(value is other for other in exported.values()):
             vars(module)[key] = today.get(key, value)
+
+
+def definition(module: str, name: str, today: ModuleType) -> FunctionType:
+    """A function or a "Class.method" of a module that cannot run whole. Its other globals are those of `today`."""
+    node, scope = _parsed(module, today)
+    for part in name.split("."):
+        node = next(child for child in node.body if getattr(child, "name", None) == part)
+    node.decorator_list = []
+    made: dict[str, FunctionType] = {}
+    exec(compile(ast.Module([node], []), scope["__file__"], "exec", dont_inherit=True), scope, made)
+    return made[node.name]
+
+
+@functools.cache
+def _parsed(module: str, today: ModuleType) -> tuple[Any, dict[str, Any]]:
+    name = f"{_PYTHON}.{module}"
+    file = f"{_path(name)}.py"
+    with tokenize.open(file) as text, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # About escapes in docstrings.
+        tree = ast.parse(text.read())
+    scope = {**vars(today), "__name__": name, "__file__": file, "__builtins__": _builtins()}
+    imports: list[ast.stmt] = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
+    exec(compile(ast.Module(imports, []), file, "exec", dont_inherit=True), scope)
+    return tree, scope
+
+
+def _builtins() -> dict[str, object]:
+    return {**vars(builtins), "__import__": _import}
 
 
 def _path(module: str) -> str:

@@ -13,9 +13,6 @@ from graphrt._patching.patches import patch
 
 
 def restore(keras: ModuleType) -> None:
-    patch(keras.backend, "batch_dot", batch_dot)
-    patch(keras.backend, "softmax", softmax)
-    patch(keras.backend, "ctc_decode", ctc_decode)
     patch(backend, "_internal_set_learning_phase", wrap=_held_by_its_graph)
     raw_ops = SimpleNamespace(  # Each release of tf-keras calls one of these.
         CudnnRNN=lambda **given: _whole_rows(**given)[:4], CudnnRNNV2=_whole_rows, CudnnRNNV3=_cudnn_rnn
@@ -59,39 +56,3 @@ def _of_keras_preprocessing(name: str) -> Callable[..., object]:
         return names.load(f"keras_preprocessing.image:{name}")(*args, **kwargs)
 
     return call
-
-
-def softmax(x: tf.Tensor, axis: int = -1) -> tf.Tensor:
-    """A vector is allowed."""
-    return tf.nn.softmax(x, axis)
-
-
-def ctc_decode(
-    y_pred: tf.Tensor, input_length: tf.Tensor, greedy: bool = True, beam_width: int = 100, top_paths: int = 1
-) -> tuple[list[tf.Tensor], tf.Tensor]:
-    """A path is padded to the longest of its batch, not to the number of time steps."""
-    scores = tf.log(tf.transpose(y_pred, [1, 0, 2]) + backend.epsilon())
-    lengths = tf.cast(input_length, tf.int32)
-    if greedy:
-        paths, log_probability = tf.nn.ctc_greedy_decoder(scores, lengths)
-    else:
-        paths, log_probability = tf.nn.ctc_beam_search_decoder(scores, lengths, beam_width, top_paths)
-    return [tf.sparse_to_dense(path.indices, path.dense_shape, path.values, -1) for path in paths], log_probability
-
-
-def batch_dot(x: tf.Tensor, y: tf.Tensor, axes: int | tuple[int, int] | None = None) -> tf.Tensor:
-    """Every axis before the last two is a batch axis, which capsule networks rely on. Later only the first was."""
-    x_rank, y_rank = backend.ndim(x), backend.ndim(y)
-    if axes is None:
-        axes = (x_rank - 1, y_rank - 2)
-    x_axis, y_axis = (axes, axes) if isinstance(axes, int) else axes
-    rank = max(x_rank, y_rank)
-    if rank == 2:
-        same = x_axis == y_axis
-        return tf.reduce_sum(x * y if same else tf.transpose(x, [1, 0]) * y, y_axis)[:, None]
-    x, y = x[(..., *[None] * (rank - x_rank))], y[(..., *[None] * (rank - y_rank))]
-    product = tf.matmul(x, y, adjoint_a=x_axis != rank - 1, adjoint_b=y_axis == rank - 1)
-    if x_rank != y_rank:
-        first = x_rank + y_rank - 3 if x_rank > y_rank else x_rank - 1
-        product = tf.squeeze(product, list(range(first, first + abs(x_rank - y_rank))))
-    return product[:, None] if backend.ndim(product) == 1 else product

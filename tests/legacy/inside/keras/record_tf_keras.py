@@ -54,6 +54,17 @@ OPTIMIZERS = """
     SGD(0.1,0.9,True,decay=0.1) SGD(1.,clipnorm=0.1) SGD(1.,clipvalue=0.1) Adam(0.1,amsgrad=True) Adamax(0.1) Nadam(0.1)
     RMSprop(0.1,momentum=0.5,centered=True) RMSprop(lr=0.1) Adagrad(0.1) Adadelta(1.) Ftrl(0.1)
 """
+# Called by hand, on a vector v, a column c, a matrix m and a batch of matrices b.
+CALLS = """
+    losses.Huber(0.2,'sum')(m,m*m) losses.Huber(0.2,'none')(b,b*b) losses.MeanSquaredError()(v,c*c)
+    losses.MeanAbsoluteError('none')(c,v*v) losses.MeanSquaredError()(b,b*b,v) losses.Hinge('sum')(m,m*m,c)
+    losses.mape(m*0,m) losses.kld(m,m*m) losses.cosine_similarity(b,b*b,1) losses.logcosh(m,m*9)
+    losses.categorical_crossentropy(b*b,K.abs(b),label_smoothing=0.2) metrics.binary_accuracy(K.round(m),m)
+    metrics.top_k_categorical_accuracy(m,-m*m,2) activations.softmax(m,0) activations.softmax(b,1) activations.selu(m)
+    K.batch_dot(b,b,2) K.batch_dot(b[:,None],b[:,None],3) K.batch_dot(m,b,1) K.softmax(v) K.sqrt(m) K.clip(m,0.5,0.1)
+    K.categorical_crossentropy(c,K.abs(m)) K.relu(m,0.1,0.5,0.2) K.std(b,[1,2]) K.repeat_elements(m,2,1)
+    K.ctc_decode(K.softmax(b),[4,3,2])[0][0]
+"""
 
 
 def numbers(*shape):
@@ -114,6 +125,13 @@ def masked(loss, temporal):
     return scores, digest(model.get_weights()[0]), keras.backend.get_session().run(by_hand, {model.input: x})
 
 
+def called(expression):
+    shapes = {"v": (3,), "c": (3, 1), "m": (3, 4), "b": (3, 4, 5)}
+    tensors = {name: keras.backend.constant(numbers(*shape)) for name, shape in shapes.items()}
+    modules = {name: getattr(keras, name) for name in ("activations", "losses", "metrics")}
+    return digest(keras.backend.eval(eval(expression, {"K": keras.backend, **modules, **tensors})))
+
+
 def fitted(**options):
     model = filled(keras.Sequential([keras.layers.Dense(3, "softmax", input_shape=(2,))]))
     model.compile("sgd", "categorical_crossentropy", ["accuracy", "categorical_crossentropy"])
@@ -141,6 +159,7 @@ def probes():
         found.update({f"{one} on {len(shape) + 1}-D": part(layer, one, shape) for one in expressions.split()})
     for one in LOSSES.split():
         found[f"loss {one}"] = lambda one=one: trained("sigmoid", made(one, keras.losses))
+    found.update({one: part(called, one) for one in CALLS.split()})
     for one in METRICS.split():
         found[f"metric {one}"] = lambda one=one: trained("sigmoid", "mse", [made(one, keras.metrics)])
     for one in OPTIMIZERS.split():
