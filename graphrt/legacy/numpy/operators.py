@@ -61,6 +61,8 @@ def _for_array(original: _Method, name: str) -> _Method:
         kind = type(other)
         if kind in SCALARS or (kind is _ndarray and not (other.ndim and self.ndim)):
             if called_by_old_code():
+                if name == "__pow__" and not self.ndim and _kept_the_dtype(self, other):
+                    return original(self, np.asarray(other).item())
                 mine, other = promoted(self, other, signed)
                 if mine is not self and not in_place:
                     self = np.asanyarray(mine)
@@ -69,6 +71,14 @@ def _for_array(original: _Method, name: str) -> _Method:
         return original(self, other)
 
     return method
+
+
+def _kept_the_dtype(base: np.ndarray, exponent: Any) -> bool:
+    """Simple powers had functions of their own, such as square and sqrt."""
+    kind = np.asarray(exponent).dtype.kind
+    if np.ndim(exponent) or kind not in "iuf":
+        return False
+    return exponent in (-1, 0, 0.5, 1, 2) if base.dtype.kind in "fc" else kind != "f" and exponent == 2
 
 
 def _for_scalar(original: _Method, name: str) -> _Method:

@@ -339,7 +339,7 @@ REQUIREMENTS = {
     "0.9": "gym==0.9.4 requests==2.31.0 urllib3==1.26.20 idna==3.7 certifi==2024.2.2 charset-normalizer==3.3.2",
     "0.12": "gym==0.12.5 box2d-py==2.3.8",
     "0.15": "gym==0.15.7 box2d-py==2.3.8 atari-py==0.2.6",
-    "0.21": "gym==0.21.0",
+    "0.21": "gym==0.21.0 importlib-metadata==4.13.0",
     "0.25": "gym==0.25.2",
 }
 
