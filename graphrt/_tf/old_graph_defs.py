@@ -22,6 +22,8 @@ _HINTS = frozenset({
     "replicate_on_split", "use_unbounded_threadpool", "force_synchronous", "legacy_autotune", "buffer_size_min",
     "parallel_copy", "use_default_device",
 })
+# Where an OptionsDataset keeps its options meanwhile. 1.15 ignores an attribute with a leading underscore.
+KEPT_OPTIONS = "_serialized_options"
 # Ops that take the same inputs as an older one, to which their own attributes are only advice.
 _OLDER = {
     "DisableCopyOnRead": "NoOp",
@@ -84,6 +86,16 @@ def meta_graph_for_tf115(meta_graph: meta_graph_pb2.MetaGraphDef) -> list[str]:
     return lacking
 
 
+def restore_options(graph_def: graph_pb2.GraphDef) -> None:
+    """Gives datasets their options back. Without them an iterator reads ahead, and its checkpoint does not fit."""
+    for nodes in (graph_def.node, *(function.node_def for function in graph_def.library.function)):
+        for node in (node for node in nodes if KEPT_OPTIONS in node.attr):
+            node.op = "OptionsDataset"
+            node.attr["serialized_options"].CopyFrom(node.attr[KEPT_OPTIONS])
+            for name in (KEPT_OPTIONS, "algorithm", "cpu_budget", "ram_budget"):
+                node.attr.pop(name, None)
+
+
 def forget_disputed_shapes(graph_def: graph_pb2.GraphDef) -> None:
     """The two versions infer other shapes for the unused outputs of batch norm's gradient, and refuse each other's."""
     reached = [node for node in graph_def.node if node.op.startswith("FusedBatchNormGrad")]
@@ -123,6 +135,8 @@ def _make_older(node: node_def_pb2.NodeDef, in_function: bool) -> list[node_def_
     is_sloppy = "deterministic" in node.attr and node.attr["deterministic"].s == b"false"
     if node.op == "DisableCopyOnRead":
         inputs = ["^" + name.partition(":")[0] for name in inputs]
+    elif node.op == "OptionsDataset":
+        node.attr[KEPT_OPTIONS].CopyFrom(node.attr["serialized_options"])
     elif node.op == "RewriteDataset":
         del inputs[1:]
     elif node.op == "ParallelMapDatasetV2":

@@ -3,7 +3,7 @@
 usage: python tests/references/record_all.py [PART OF A RECORDER'S PATH ...]
 
 Needs Linux on x86-64, with python3.7, python2.7 and, for gym's pictures, xvfb-run and OpenGL. A recorder's numbers can
-move in their last digits on another processor.
+move in their last digits on another make of processor.
 """
 
 import os
@@ -23,7 +23,11 @@ OVERLAYS = {
 }
 # These also record the bytecode of other Pythons.
 OTHER_PYTHONS = {"record_functions.py": ["3.5", "3.6"], "record_pickles.py": ["3.6"]}
-ENVIRONMENT = {**os.environ, "PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+ENVIRONMENT = {
+    **os.environ, "PYTHONHASHSEED": "0", "PYTHONDONTWRITEBYTECODE": "1", "TF_CPP_MIN_LOG_LEVEL": "3",
+    # Otherwise the matrix products are chosen by the processor, and each adds in its own order.
+    "TENSORFLOW_USE_CUSTOM_CONTRACTION_KERNEL": "false", "OPENBLAS_CORETYPE": "Sandybridge",
+}
 
 
 def pip(python, *arguments):

@@ -45,6 +45,7 @@ def restore(v1: ModuleType) -> None:
     patch(variable_scope, "_LazyEvalTensor", lambda make_tensor: make_tensor(),
           why="get_variable(regularizer=...) put a real tensor in the collection of losses, not a stand-in.")
     patch(tensor_shape.Dimension, "__init__", wrap=_accept_whole_floats)
+    patch(tensor_shape.Dimension, "is_compatible_with", wrap=_with_any_tensor)
     if hasattr(session, "numpy_compat"):  # From TensorFlow 2.18.
         patch(session.numpy_compat, "np_asarray", wrap=_accept_arrays_of_one)
     else:
@@ -129,6 +130,11 @@ def _accept_whole_floats(construct: Function) -> Function:
         construct(dimension, value)
 
     return __init__
+
+
+def _with_any_tensor(compare: Function) -> Function:
+    """A size that is only known in the run passed the check."""
+    return lambda dimension, other: ops.is_symbolic_tensor(other) or compare(dimension, other)
 
 
 def _is_asked_by_old_code() -> bool:

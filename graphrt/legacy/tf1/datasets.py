@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -12,6 +13,7 @@ from graphrt.legacy.tf1.builders import ledger
 from graphrt.legacy.tf1.builders.ledger import Function
 from graphrt.legacy.tf1.builders.routing import for_old_code
 
+_AUTOTUNE = -1
 _SPEED_ONLY = "autotune autotune_algorithm autotune_buffers autotune_cpu_budget filter_with_random_uniform_fusion"
 
 
@@ -24,6 +26,20 @@ def restore() -> None:
     why = "Reading ahead would change what a generator draws, and which value of a variable a map sees."
     patch("tensorflow.python.data.ops.dataset_ops:DatasetV2", "_apply_debug_options", wrap=_before_iterating, why=why)
     patch("tensorflow.python.data.ops.iterator_ops:Iterator", "make_initializer", wrap=_before_initializing, why=why)
+    patch("tensorflow.python.data.ops.dataset_ops:DatasetV2", "interleave", wrap=_cycling_over_the_cores)
+
+
+def _cycling_over_the_cores(today: Function) -> Function:
+    """Unless it is given, the cycle length was the number of cores, whatever the number of parallel calls."""
+
+    def interleave(
+        dataset: object, map_func: Function, cycle_length: object = None, *more: object, **named: object
+    ) -> object:
+        if (cycle_length is None or isinstance(cycle_length, int) and cycle_length == _AUTOTUNE) and for_old_code():
+            cycle_length = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return today(dataset, map_func, cycle_length, *more, **named)
+
+    return interleave
 
 
 def _before_iterating(today: Function) -> Function:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import itertools
 import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -56,11 +57,13 @@ def _readable_today(today: Callable[..., GraphDef]) -> Callable[..., GraphDef]:
 
     def prepare(*args: object, **kwargs: object) -> GraphDef:
         graph_def = today(*args, **kwargs)
-        if any(node.op.startswith("FusedBatchNormGrad") and "_output_shapes" in node.attr for node in graph_def.node):
-            from graphrt._tf.old_graph_defs import forget_disputed_shapes
+        nodes = itertools.chain(graph_def.node, *(function.node_def for function in graph_def.library.function))
+        if any(node.op.startswith(("FusedBatchNormGrad", "ModelDataset")) for node in nodes):
+            from graphrt._tf import old_graph_defs
 
             graph_def = copy.deepcopy(graph_def)
-            forget_disputed_shapes(graph_def)
+            old_graph_defs.forget_disputed_shapes(graph_def)
+            old_graph_defs.restore_options(graph_def)
         return graph_def
 
     return prepare

@@ -91,6 +91,11 @@ PRE_1_0 = [
 ]
 
 _RNN = "dynamic_rnn static_rnn raw_rnn bidirectional_dynamic_rnn static_state_saving_rnn"
+_DATASETS = """
+    batch:Batch concatenate:Concatenate filter:Filter flat_map:FlatMap from_tensor_slices:TensorSlice
+    from_tensors:Tensor interleave:Interleave map:Map,ParallelMap padded_batch:PaddedBatch prefetch:Prefetch range:Range
+    repeat:Repeat shuffle:Shuffle skip:Skip take:Take window:Window zip:Zip
+"""
 
 INTERNAL = [
     *(Moved(f"{_PYTHON}.{old}", f"{_PYTHON}.{new}") for old, new in {
@@ -113,7 +118,8 @@ INTERNAL = [
         "training.tracking.util": "checkpoint.checkpoint",
         "util.deprecation_wrapper": "util.module_wrapper",
     }.items()),
-    Moved(f"{_PYTHON}.feature_column.dense_features", "tf_keras.src.feature_column.dense_features"),
+    *(Moved(f"{_PYTHON}.feature_column.{name}", f"tf_keras.src.feature_column.{name}")
+      for name in ("dense_features", "dense_features_v2")),
     Moved(f"{_PYTHON}.ops.rnn_cell_wrapper_impl", "tf_keras.src.layers.rnn.legacy_cell_wrappers"),
     *_internal("autograph", "autograph.impl.api", """
         AutoGraphError StackTraceMapper convert converted_call do_not_convert to_code to_graph
@@ -122,6 +128,8 @@ INTERNAL = [
     *_internal("autograph", "autograph.lang.directives", "set_element_type set_loop_options"),
     *_internal("autograph", "autograph.lang.special_functions", "stack tensor_list"),
     *_internal("data.ops.dataset_ops", _V1, "Options=data.Options"),
+    *(Moved(f"{_PYTHON}.data.ops.dataset_ops.{name}Dataset", f"{_PYTHON}.data.ops.{module}_op:_{name}Dataset")
+      for module, _, names in (word.partition(":") for word in _DATASETS.split()) for name in names.split(",")),
     *_internal("data.ops.iterator_ops", "data.ops.iterator_ops", "IteratorV2=OwnedIterator"),
     *_internal(
         "distribute.parameter_server_strategy", _V1,

@@ -6,10 +6,11 @@ OPS = "tensorflow.python.ops"
 
 _SAME_NAME = """
     array_ops candidate_sampling_ops check_ops clip_ops confusion_matrix ctc_ops embedding_ops functional_ops
-    histogram_ops image_ops_impl linalg_ops linalg.linalg_impl losses.losses_impl losses.util manip_ops map_fn math_ops
-    metrics_impl nn_impl nn_ops numerics parsing_ops random_ops rnn sets_impl sort_ops sparse_ops special_math_ops
-    stateless_random_ops string_ops signal.dct_ops signal.fft_ops signal.mel_ops signal.mfcc_ops
-    signal.reconstruction_ops signal.shape_ops signal.spectral_ops signal.window_ops weights_broadcast_ops
+    gradient_checker_v2 histogram_ops image_ops_impl linalg_ops linalg.linalg_impl losses.losses_impl losses.util
+    manip_ops map_fn math_ops metrics_impl nn_impl nn_ops numerics parsing_ops random_ops rnn sets_impl sort_ops
+    sparse_ops special_math_ops stateless_random_ops string_ops signal.dct_ops signal.fft_ops signal.mel_ops
+    signal.mfcc_ops signal.reconstruction_ops signal.shape_ops signal.spectral_ops signal.window_ops
+    weights_broadcast_ops
 """
 _GRADIENTS = """
     array_grad data_flow_grad image_grad linalg_grad manip_grad math_grad nn_grad random_grad sparse_grad

@@ -28,7 +28,7 @@ Route = Callable[[tuple[object, ...], dict[str, object]], object]
 # These build on behalf of whoever called them.
 _GO_BETWEENS = ("tensorflow.", "tf_keras.", "tensorflow_estimator.", "tf_slim.", "graphrt.legacy.", "graphrt._tf.",
                 "graphrt._patching.", "graphrt.speedup.", "graphrt.guard.", "contextlib.", "functools.", "threading.",
-                "graphrt.verify.")
+                "graphrt.verify.", "unittest.")
 _WRAPPERS = ("tensorflow.python.util.", f"{modules.OPS}.weak_tensor_ops", "graphrt.legacy.tf1.", "graphrt._patching.")
 
 _verdicts: dict[str, bool | None] = {}

@@ -26,7 +26,7 @@ _LAYER_MODULES = """
     advanced_activations convolutional convolutional_recurrent core cudnn_recurrent embeddings local noise
     pooling recurrent wrappers
 """
-_UTILS_MODULES = "conv_utils data_utils io_utils layer_utils np_utils tf_utils vis_utils"
+_UTILS_MODULES = "conv_utils data_utils io_utils layer_utils np_utils vis_utils"
 
 # Each old module, and where its names are now, in the order in which to look.
 SOURCES = {
@@ -55,12 +55,15 @@ SOURCES = {
     "layers.rnn_cell_wrapper_v2": "src.layers.rnn.cell_wrappers",
     "layers.merge": "api.layers src.layers.merging.base_merge",
     "optimizers": "api.optimizers src.optimizers.optimizer_v1",
+    "premade": "",
+    **{f"premade.{name}": f"src.premade_models.{name}" for name in ("linear", "wide_deep")},
     "saving": _SAVING,
     "saving.hdf5_format": _SAVING,
     "saving.save": "api.models src.saving.legacy.save",
     "utils": f"{_UTILS} src.utils.layer_utils",
     **{f"utils.{name}": f"api.utils src.utils.{name}" for name in _UTILS_MODULES.split()},
     "utils.generic_utils": _UTILS,
+    "utils.tf_utils": "api.utils src.utils.tf_utils src.utils.control_flow_util",
     "utils.multi_gpu_utils": "api.utils",
     "utils.training_utils": "api.utils",
     "wrappers": "",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import sys
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from types import ModuleType
 
 import numpy as np
 import tensorflow as tf
-from tf_keras.src.engine import base_layer, base_layer_v1, compile_utils, functional, sequential, training
+from tf_keras.src.engine import base_layer, base_layer_v1, functional, sequential
 from tf_keras.src.layers.normalization import batch_normalization
 from tf_keras.src.layers.rnn import base_rnn
 from tf_keras.src.optimizers.legacy import adagrad
@@ -19,7 +18,7 @@ from tf_keras.src.utils import generic_utils
 
 from graphrt._patching import hooks, names
 from graphrt._patching.patches import patch
-from graphrt.legacy.tf1.keras import backend, configs, layers, losses, modules, saving
+from graphrt.legacy.tf1.keras import backend, configs, eager, layers, losses, modules, saving
 
 _AS_THEN = "As in 1.15."
 
@@ -33,14 +32,13 @@ def restore(keras: ModuleType) -> None:
     patch(generic_utils, "to_snake_case", _snake_case)
     patch(sequential.Sequential, "predict_classes", _predict_classes, why=_AS_THEN)
     patch(sequential.Sequential, "predict_proba", _predict_proba, why=_AS_THEN)
-    patch(compile_utils.MetricsContainer, "_get_metric_object", wrap=_call_accuracy_acc)
-    for name, kind in (("evaluate", np.float64), ("test_on_batch", np.float32), ("train_on_batch", np.float32)):
-        patch(training.Model, name, wrap=functools.partial(_giving_numpy_scalars, kind))
+    patch(functional.Functional, "input_spec", functional.Functional.input_spec.getter(_own_input_spec),
+          why=str(_own_input_spec.__doc__))
     patch(functional.Functional, "__name__", "Model", why="Saved files hold the name of the class.")
     patch(adagrad.Adagrad, "from_config", classmethod(_adagrad_from_config), why=str(_adagrad_from_config.__doc__))
     for name in ("serialize_keras_object", "deserialize_keras_object"):
         patch(keras.utils, name, getattr(serialization, name), why="These wrote and read the older format.")
-    for part in (backend, configs, layers, losses, saving):
+    for part in (backend, configs, eager, layers, losses, saving):
         part.restore(keras)
     _add_modules(keras)
     modules.replace_stale_copy()
@@ -90,23 +88,9 @@ def _snake_case(name: str) -> str:
     return f"private{words}" if words.startswith("_") else words
 
 
-def _call_accuracy_acc(make_metric: Callable[..., object]) -> Callable[..., object]:
-    """Graph mode still has the old key in its History. This is for eager mode."""
-
-    def get_metric_object(container: object, metric: object, *args: object) -> object:
-        return make_metric(container, "acc" if metric == "accuracy" else metric, *args)
-
-    return get_metric_object
-
-
-def _giving_numpy_scalars(kind: type[np.floating], method: Callable[..., object]) -> Callable[..., object]:
-    """In eager mode too, losses and metrics were NumPy's scalars."""
-
-    def call(*args: object, **kwargs: object) -> object:
-        results = method(*args, **kwargs)
-        return tf.nest.map_structure(lambda value: kind(value) if type(value) is float else value, results)
-
-    return call
+def _own_input_spec(model: functional.Functional) -> object:
+    """A model that is called on tensors left it to its layers to refuse their shapes."""
+    return getattr(model, "_manual_input_spec", None)
 
 
 def _adagrad_from_config(

@@ -382,6 +382,63 @@ def a_dataset_reads_no_further_than_asked():
     return seen
 
 
+@probe
+def identity_column_out_of_range():
+    column = tf.feature_column.indicator_column(tf.feature_column.categorical_column_with_identity("id", 3))
+    return run(tf.feature_column.input_layer({"id": fed([[1], [3]], np.int64)}, [column]))
+
+
+@probe
+def interleaving_cycles_over_the_cores():
+    def order(cycle_length):
+        return drain(Dataset.range(9).interleave(lambda i: Dataset.from_tensors(i).repeat(2), cycle_length, 1, 1))
+
+    return order(tf.data.experimental.AUTOTUNE) == order(len(os.sched_getaffinity(0)))
+
+
+@probe
+def iterator_goes_on_in_an_imported_graph():
+    iterator = Dataset.range(9).flat_map(lambda i: Dataset.range(i, 9)).make_initializable_iterator()
+    tf.add_to_collection(tf.GraphKeys.SAVEABLE_OBJECTS, tf.data.experimental.make_saveable_from_iterator(iterator))
+    following = iterator.get_next()
+    run(iterator.initializer)
+    seen = [run(following) for _ in range(3)]
+    with tempfile.TemporaryDirectory() as folder:
+        prefix = tf.train.Saver().save(tf.get_default_session(), os.path.join(folder, "model"))
+        with tf.Graph().as_default(), tf.Session() as session:
+            saver = tf.train.import_meta_graph(prefix + ".meta")
+            session.run(iterator.initializer.name)
+            saver.restore(session, prefix)
+            return [*seen, session.run(following.name)]
+
+
+@probe
+def dilated_transpose_to_a_computed_shape():
+    x = fed(np.ones([1, 2, 2, 1]))
+    return run(tf.nn.atrous_conv2d_transpose(x, tf.ones([2, 2, 1, 1]), tf.unstack(tf.shape(x)), 2, "SAME"))
+
+
+@probe
+def model_called_on_another_shape():
+    x = tf.keras.Input([10])
+    return run(tf.keras.Model(x, tf.keras.layers.ReLU()(x))(fed([[-1, 2]])))
+
+
+@probe
+def custom_layer_helpers():
+    from tensorflow.python.keras.utils import tf_utils
+
+    return run(tf_utils.smart_cond(fed(True, bool), lambda: 1, lambda: 2)), tf_utils.constant_value(1)
+
+
+@probe
+def history_keys_in_eager_mode():
+    with context.eager_mode():
+        model = tf.keras.Sequential([tf.keras.layers.Dense(2, input_shape=[1])])
+        model.compile("sgd", "mse", ["mae", "accuracy"], weighted_metrics=["mse"])
+        return sorted(model.fit(np.ones((2, 1)), np.ones((2, 2)), verbose=0).history)
+
+
 if __name__ == "__main__":
     with open(ANSWERS, "w") as file:
         file.write("{\n%s\n}\n" % ",\n".join('"%s": %s' % (name, json.dumps(answer(name))) for name in PROBES))
