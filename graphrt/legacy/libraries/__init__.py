@@ -6,6 +6,7 @@ The replacements call the modern functions by their own names: seen from here, n
 from __future__ import annotations
 
 import functools
+import importlib
 import warnings
 from types import ModuleType
 
@@ -24,17 +25,18 @@ def install() -> None:
     hooks.after_import("h5py", lambda _: names.load(f"{__name__}.hdf5:restore")())
     hooks.after_import("matplotlib", lambda module: names.load(f"{__name__}.settings:restore")(module))
     hooks.after_import("sklearn.utils.validation", lambda _: names.load(f"{__name__}.learning:take_matrices")())
-    hooks.after_import("scipy", _show_numpy)
+    hooks.after_import("scipy", _show_old_names)
     arguments.restore()
     private_modules.provide()
     saved.install()
 
 
-def _show_numpy(scipy: ModuleType) -> None:
-    """Until 1.11, scipy held all of NumPy's names too."""
+def _show_old_names(scipy: ModuleType) -> None:
+    """Until 1.11, scipy held all of NumPy's names too. scipy.misc came along with other imports."""
     import numpy as np
 
     lazy.add(scipy, {name: functools.partial(getattr, np, name) for name in set(np.__all__) - set(dir(scipy))})
+    lazy.add(scipy, {"misc": functools.partial(importlib.import_module, "scipy.misc")})
 
 
 def _without_warnings() -> warnings.catch_warnings:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -16,6 +17,17 @@ def mode(a: Any, axis: int | None = 0, nan_policy: str = "propagate", keepdims: 
     if axis is None:
         a, axis = np.ravel(a), 0
     return scipy.stats.mode(a, axis, nan_policy, keepdims=keepdims)
+
+
+def derivative(
+    func: Callable[..., float], x0: float, dx: float = 1.0, n: int = 1, args: tuple[object, ...] = (), order: int = 3
+) -> float:
+    """The central difference through `order` points."""
+    if order % 2 == 0 or order <= n:
+        raise ValueError("'order', the number of points, must be odd and larger than n.")
+    steps = np.arange(order) - order // 2
+    weights = math.factorial(n) * np.linalg.inv(np.vander(steps, increasing=True))[n]
+    return sum(weight * func(x0 + step * dx, *args) for weight, step in zip(weights, steps, strict=True)) / dx**n
 
 
 def load(stream: Any, Loader: Any = None) -> Any:

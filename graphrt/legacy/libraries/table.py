@@ -16,7 +16,7 @@ def _moved(old_parent: str, new_module: str, names: str) -> list[Moved]:
 NAMES: list[Row] = [
     *_moved("scipy.misc", f"{_HERE}.images", "bytescale fromimage imread imresize imrotate imsave toimage"),
     *_moved("scipy.misc", "scipy.special", "comb factorial logsumexp"),
-    Unsupported("scipy.misc.derivative", "Use scipy.differentiate.derivative, from SciPy 1.15."),
+    *_moved("scipy.misc", f"{_HERE}.others", "derivative"),
     *_moved("scipy.ndimage", f"{_HERE}.images", "imread"),
     *_moved("scipy.integrate", "scipy.integrate", "cumtrapz=cumulative_trapezoid simps=simpson trapz=trapezoid"),
     *_moved("scipy.signal", "scipy.signal.windows", """

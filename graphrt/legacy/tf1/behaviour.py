@@ -19,7 +19,7 @@ from tensorflow.python.ops import resource_variable_ops, variable_scope
 
 from graphrt._patching.callers import IS_OLD
 from graphrt._patching.patches import patch
-from graphrt.legacy.tf1 import builders, datasets, files, kernels
+from graphrt.legacy.tf1 import builders, datasets, files, kernels, operator_algebra
 
 Function = Callable[..., object]
 _EVALUATED_LATER = ("Identity", "Split", "StopGradient", "Unpack")
@@ -31,6 +31,7 @@ def restore(v1: ModuleType) -> None:
     kernels.restore()
     files.restore()
     datasets.restore()
+    operator_algebra.restore()
     patch("tensorflow.python.ops.math_ops", "bincount", wrap=lambda _: v1.bincount, old_only=True,
           why="The name now holds the single op, which takes other arguments.")
     patch("tensorflow.python.distribute.distribute_lib:StrategyBase", "experimental_run_v2", _run_on_replicas)

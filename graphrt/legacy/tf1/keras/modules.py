@@ -60,6 +60,7 @@ SOURCES = {
     "saving": _SAVING,
     "saving.hdf5_format": _SAVING,
     "saving.save": "api.models src.saving.legacy.save",
+    "saving.saving_utils": "src.saving.legacy.saving_utils",
     "utils": f"{_UTILS} src.utils.layer_utils",
     **{f"utils.{name}": f"api.utils src.utils.{name}" for name in _UTILS_MODULES.split()},
     "utils.generic_utils": _UTILS,

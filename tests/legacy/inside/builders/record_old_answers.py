@@ -439,6 +439,17 @@ def history_keys_in_eager_mode():
         return sorted(model.fit(np.ones((2, 1)), np.ones((2, 2)), verbose=0).history)
 
 
+@probe
+def a_registered_inverse_is_used():
+    from tensorflow.python.ops.linalg import linear_operator_algebra
+
+    class Doubling(tf.linalg.LinearOperatorDiag):
+        pass
+
+    linear_operator_algebra.RegisterInverse(Doubling)(lambda _: "own")
+    return Doubling([2.0]).inverse(), run(tf.linalg.LinearOperatorDiag([2.0]).inverse().to_dense())
+
+
 if __name__ == "__main__":
     with open(ANSWERS, "w") as file:
         file.write("{\n%s\n}\n" % ",\n".join('"%s": %s' % (name, json.dumps(answer(name))) for name in PROBES))

@@ -40,6 +40,7 @@ EXPRESSIONS = [
     "scipy.misc.imresize(COLOUR, (3, 2))", "scipy.misc.imresize(COLOUR, 50, 'nearest')",
     "scipy.misc.imresize(GREY, 0.5, interp='bicubic')", "scipy.misc.imresize(GREY, [2, 2, 1], mode='F')",
     "scipy.misc.imresize(COLOUR / 300.0, (2, 2))", "scipy.misc.imresize(COLOUR.transpose(2, 0, 1), (2, 2))",
+    "scipy.misc.derivative(np.sin, 1.0, 0.1)", "scipy.misc.derivative(pow, 2.0, 0.5, 2, (5,), 5)",
     "scipy.misc.imrotate(GREY, 30)", "scipy.misc.bytescale(GREY, 0, 1, 200, 10)", "scipy.misc.bytescale(GREY * 0)",
     "np.array(scipy.misc.toimage(GREY, cmin=0, cmax=1))", "saved_and_read(GREY)",
     "saved_and_read(COLOUR, flatten=True)",
