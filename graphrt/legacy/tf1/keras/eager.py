@@ -8,7 +8,7 @@ from types import ModuleType
 
 import numpy as np
 import tensorflow as tf
-from tf_keras.src.engine import compile_utils, training, training_utils_v1
+from tf_keras.src.engine import base_layer_v1, compile_utils, keras_tensor, training, training_utils_v1
 
 from graphrt._patching.patches import patch
 
@@ -16,8 +16,21 @@ from graphrt._patching.patches import patch
 def restore(_: ModuleType) -> None:
     patch(compile_utils.MetricsContainer, "_get_metric_object", wrap=_named_as_in_graphs)
     patch(compile_utils.MetricsContainer, "_set_metric_names", wrap=_marking_the_weighted)
+    patch(base_layer_v1.Layer, "_collect_input_masks", wrap=_refusing_eager_models)
     for name, kind in (("evaluate", np.float64), ("test_on_batch", np.float32), ("train_on_batch", np.float32)):
         patch(training.Model, name, wrap=functools.partial(_giving_numpy_scalars, kind))
+
+
+def _refusing_eager_models(first_step: Callable[..., object]) -> Callable[..., object]:
+    """A layer for graphs would run once, while an eager model is put together, and not be part of it."""
+
+    def collect(layer: base_layer_v1.Layer, inputs: object, *args: object) -> object:
+        if any(isinstance(one, keras_tensor.KerasTensor) for one in tf.nest.flatten(inputs)):
+            raise TypeError(f"{layer.name} is a layer for graph mode, and cannot join a Keras model in eager mode. "
+                            "Make a layer of tf.keras.layers while eager execution is on.")
+        return first_step(layer, inputs, *args)
+
+    return collect
 
 
 def _named_as_in_graphs(make_metric: Callable[..., tf.keras.metrics.Metric]) -> Callable[..., object]:

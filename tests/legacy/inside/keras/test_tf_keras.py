@@ -5,6 +5,8 @@ import runpy
 from pathlib import Path
 
 import pytest
+from tensorflow import keras
+from tensorflow.python.eager import context
 
 RECORDER = runpy.run_path(str(Path(__file__).with_name("record_tf_keras.py")))
 PROBES = RECORDER["probes"]()
@@ -27,3 +29,9 @@ def test_same_as_on_tf115(name):
         for at, leaf in leaves(RECORDED[name]).items()
     }
     assert leaves(RECORDER["answer"](PROBES[name])) == expected
+
+
+def test_a_layer_made_for_a_graph_cannot_join_an_eager_model():
+    layer = keras.layers.RepeatVector(2)
+    with context.eager_mode(), pytest.raises(TypeError, match="layer for graph mode"):
+        layer(keras.Input([3]))
