@@ -35,7 +35,7 @@ KERNELS = {
         kernels.projective_transform, "T float32", "transformed_images", lambda images, _: [images]
     ),
     "AdjustHsvInYiq": Kernel(
-        kernels.adjust_hsv_in_yiq, "T float32 float32 float32", "output", lambda images, *_: [images]
+        kernels.adjust_hsv_in_yiq, "T float32 float32 float32", "output", lambda rgb, *_: [rgb.with_rank_at_least(3)]
     ),
     "BipartiteMatch": Kernel(
         kernels.bipartite_match, "float32 float32", "row_to_col_match_indices col_to_row_match_indices",

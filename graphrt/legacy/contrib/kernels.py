@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow.compat.v1 as tf
 
 _TO_YIQ = np.array([[0.299, 0.587, 0.114], [0.596, -0.274, -0.322], [0.211, -0.523, 0.312]], np.float32)
-_FROM_YIQ = np.array([[1, 0.95617, 0.62143], [1, -0.27269, -0.64681], [1, -1.10374, 1.70062]], np.float32)
+_FROM_YIQ = np.linalg.inv(_TO_YIQ.astype(np.float64)).astype(np.float32)
 
 
 def gather_tree(step_ids: tf.Tensor, parent_ids: tf.Tensor, lengths: tf.Tensor, end_token: tf.Tensor) -> tf.Tensor:
@@ -68,7 +68,8 @@ def adjust_hsv_in_yiq(images: tf.Tensor, hue: tf.Tensor, saturation: tf.Tensor, 
     cosine, sine = value * saturation * tf.cos(hue), value * saturation * tf.sin(hue)
     turn = tf.reshape([value, 0, 0, 0, cosine, -sine, 0, sine, cosine], [3, 3])
     matrix = tf.matmul(_FROM_YIQ, tf.matmul(turn, _TO_YIQ))
-    return tf.reshape(tf.matmul(tf.reshape(images, [-1, 3]), matrix, transpose_b=True), tf.shape(images))
+    with tf.control_dependencies([tf.assert_equal(tf.shape(images)[-1], 3, message="input must have 3 channels")]):
+        return tf.reshape(tf.matmul(tf.reshape(images, [-1, 3]), matrix, transpose_b=True), tf.shape(images))
 
 
 def bipartite_match(distances: tf.Tensor, valid_rows: tf.Tensor, *, top_k: int = -1) -> list[tf.Tensor]:

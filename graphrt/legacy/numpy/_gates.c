@@ -110,7 +110,8 @@ static PyObject *operate(Operator *op, int for_arrays, PyObject *left, PyObject 
     if ((second == &originals[ARRAY]) != for_arrays) second = NULL;
     /* Up to NumPy 2.0, a scalar passes what it cannot do itself to the array's slot. */
     if (for_arrays && first == NULL && second == NULL) return call_slot(SLOT(&originals[ARRAY], op), op, left, right);
-    int old = agree(left, right) ? 0 : caller_is_old(is_old);
+    int divides_narrow = !for_arrays && op->slot == offsetof(PyNumberMethods, nb_true_divide) && first && first >= &originals[UINT8];
+    int old = !divides_narrow && agree(left, right) ? 0 : caller_is_old(is_old);
     if (old < 0) return NULL;
     if (old && !for_arrays && (is_short_number(left) || is_short_number(right))) {
         /* The commonest case, as in `0.9 * q.max()`, without the Python call: promotion._beside_scalar. */

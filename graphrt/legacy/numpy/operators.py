@@ -21,6 +21,7 @@ _ARITHMETIC = (
 )
 _ORDER = ("lt", "le", "gt", "ge")
 _PYTHON_NUMBERS = (int, float, complex)
+_SHORT_INTEGERS = (np.int8, np.uint8, np.int16, np.uint16)
 # There a scalar passes what it cannot do itself to the array's slot, which would lead back to the scalar's method.
 _ASKS_THE_ARRAY = np.__version__.startswith("2.0.")
 _ndarray = np.ndarray
@@ -95,6 +96,9 @@ def _for_scalar(original: _Method, name: str) -> _Method:
             mine, theirs = promoted(self, other, signed)
             if mine is not self or theirs is not other:
                 return apply(theirs, mine) if reflected else apply(mine, theirs)
+        if name == "__truediv__" and type(other) in _SHORT_INTEGERS and type(self) in _SHORT_INTEGERS:
+            if np.can_cast(type(other), type(self)) and called_by_old_code():
+                return np.float32(self) / np.float32(other)
         if _ASKS_THE_ARRAY and type(other) is not type(self) and not (stem == "mul" and isinstance(other, Sequence)):
             dtype = np.result_type(self, other) if isinstance(other, np.number) else None
             return getattr(np.asarray(self, dtype), name)(other)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from graphrt._patching import hooks
 from graphrt._patching.missing import unsupported
 from graphrt._patching.patches import patch
-from graphrt.legacy.tf1.builders import ledger
+from graphrt.legacy.tf1.builders import ledger, routing
 from graphrt.legacy.tf1.builders.ledger import Function
 from graphrt.legacy.tf1.builders.routing import for_old_code
 
 _AUTOTUNE = -1
+_MAY_END = re.compile("PyFunc|GetNext|Dequeue|Reader|ReadFile|CountUpTo|Take|Dataset|Call|While|If$|Case")
 _SPEED_ONLY = "autotune autotune_algorithm autotune_buffers autotune_cpu_budget filter_with_random_uniform_fusion"
 
 
@@ -27,6 +29,19 @@ def restore() -> None:
     patch("tensorflow.python.data.ops.dataset_ops:DatasetV2", "_apply_debug_options", wrap=_before_iterating, why=why)
     patch("tensorflow.python.data.ops.iterator_ops:Iterator", "make_initializer", wrap=_before_initializing, why=why)
     patch("tensorflow.python.data.ops.dataset_ops:DatasetV2", "interleave", wrap=_cycling_over_the_cores)
+    for op in ("map_dataset", "parallel_map_dataset_v2"):
+        routing.intercept(f"gen_dataset_ops:{op}", _keeping_the_length)
+
+
+def _keeping_the_length(today: Function, *args: object, f: Any, **kwargs: object) -> object:
+    """A mapped dataset had its input's cardinality, from which Keras takes the steps of an epoch.
+
+    Today's has it only if the function may not end the dataset by an OutOfRangeError, as a few ops do.
+    """
+    operations = f.graph.get_operations() if hasattr(f, "graph") else ()
+    if operations and not any(_MAY_END.search(op.type) for op in operations):
+        kwargs["preserve_cardinality"] = True
+    return today(*args, f=f, **kwargs)
 
 
 def _cycling_over_the_cores(today: Function) -> Function:

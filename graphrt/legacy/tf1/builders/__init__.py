@@ -11,7 +11,7 @@ import functools
 
 from graphrt._patching import hooks
 from graphrt._patching.patches import patch
-from graphrt.legacy.tf1.builders import modules, pieces, routing
+from graphrt.legacy.tf1.builders import horizon, modules, pieces, routing
 
 
 def install() -> None:
@@ -20,3 +20,4 @@ def install() -> None:
     hooks.after_import(f"{modules.OPS}.math_ops", routing.route_operators)
     patch("tensorflow.python.framework.ops", "get_gradient_function", wrap=routing.with_old_gradients)
     pieces.install()
+    horizon.install()

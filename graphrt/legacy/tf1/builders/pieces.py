@@ -43,6 +43,7 @@ TAKEN = {
     "tf_keras.src.utils.losses_utils": ("keras.utils.losses_utils", "compute_weighted_loss"),
     f"{_PYTHON}.feature_column.feature_column_v2": (
         "feature_column.feature_column_v2", "IdentityCategoricalColumn._transform_input_tensor"),
+    f"{_PYTHON}.ops.ragged.ragged_string_ops": ("ops.ragged.ragged_string_ops", "strings_split_v1"),
 }
 _OLD_NAMES = {
     "huber": "huber_loss", "log_cosh": "logcosh", "kl_divergence": "kullback_leibler_divergence",

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import ast
 import builtins
-import datetime
 import functools
 import importlib
 import os
@@ -22,11 +21,11 @@ from typing import Any, TypeVar
 
 from graphrt import _vendor
 from graphrt._patching.patches import patch
+from graphrt.legacy.tf1.builders import horizon
 from graphrt.legacy.tf1.builders.modules import OLD, OPS
 
 T = TypeVar("T")
 _PYTHON = "tensorflow.python"
-_HORIZON = datetime.date(2019, 8, 21)  # 1.15 built no op that was announced for a later day.
 
 # By the names that 1.15 gave them in its API, those of version 1 under "compat.v1.".
 exported: dict[str, object] = {}
@@ -137,10 +136,6 @@ def _register_gradient(op_type: str) -> Callable[[Callable[..., object]], Callab
     return lambda function: gradients.setdefault(op_type, function) or function
 
 
-def _forward_compatible(year: int, month: int, day: int) -> bool:
-    return datetime.date(year, month, day) < _HORIZON
-
-
 def _evaluate_constant(graph: Any, output: object) -> object:
     from tensorflow.python.client import pywrap_tf_session
 
@@ -164,7 +159,7 @@ def _stand_ins() -> dict[str, dict[str, object]]:
     from tensorflow.python.ops import gen_special_math_ops
 
     return {
-        "compat.compat": {"forward_compatible": _forward_compatible},
+        "compat.compat": {"forward_compatible": horizon.forward_compatible},
         "framework.common_shapes": {"rank": lambda x: x.shape.rank if isinstance(x, tensor.Tensor) else None},
         "framework.ops": {
             "Tensor": tensor.Tensor, "RegisterGradient": _register_gradient, "NotDifferentiable": gradients.setdefault,

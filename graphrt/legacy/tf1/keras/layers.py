@@ -8,17 +8,50 @@ from typing import Any
 
 import tensorflow as tf
 from tf_keras.src import backend
-from tf_keras.src.engine import base_layer
+from tf_keras.src.engine import base_layer, base_layer_utils, base_layer_v1
 from tf_keras.src.layers.core import lambda_layer
 from tf_keras.src.layers.merging import base_merge
+from tf_keras.src.utils import layer_utils
 
 from graphrt._patching.patches import patch
+from graphrt.legacy.tf1.builders.routing import for_old_code
+
+_PLACEHOLDER = base_layer_utils.REVIVED_LOSS_PLACEHOLDER  # In layers from a SavedModel.
 
 
 def restore(keras: ModuleType) -> None:
     patch(lambda_layer.Lambda, "call", _call_and_keep_variables)
     for merge in (base_merge._Merge, keras.layers.Concatenate):
         patch(merge, "build", wrap=_two_inputs_at_least)
+    for layer in (base_layer.Layer, base_layer_v1.Layer):
+        patch(layer, "losses", wrap=_once_for_each_parent)
+    patch(layer_utils.CallFunctionSpec, "set_arg_value", wrap=_no_training_of_none)
+
+
+def _once_for_each_parent(today: property) -> property:
+    """A layer that two inner models share brought its losses, such as a weight decay, through both."""
+
+    def losses(layer: base_layer.Layer) -> list[object]:
+        if not for_old_code():
+            return today.__get__(layer)
+        made = getattr(layer, "_eager_losses", None) or layer._losses
+        own = [*made, *(regularizer() for regularizer in layer._callable_losses)]
+        inner = [loss for child in layer._flatten_layers(recursive=False, include_self=False) for loss in child.losses]
+        return [loss for loss in own if loss is not None and loss is not _PLACEHOLDER] + inner
+
+    return property(losses)
+
+
+def _no_training_of_none(today: Callable[..., object]) -> Callable[..., object]:
+    """A call(inputs, **kwargs) got `training` only when that was known."""
+
+    def set_arg_value(
+        spec: Any, name: str, value: object, args: object, kwargs: object, *more: object, **named: object
+    ) -> object:
+        is_unasked = name == "training" and value is None and name not in spec.arg_names
+        return (args, kwargs) if is_unasked else today(spec, name, value, args, kwargs, *more, **named)
+
+    return set_arg_value
 
 
 def _call_and_keep_variables(

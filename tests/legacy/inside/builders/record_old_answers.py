@@ -405,7 +405,8 @@ def iterator_goes_on_in_an_imported_graph():
     seen = [run(following) for _ in range(3)]
     with tempfile.TemporaryDirectory() as folder:
         prefix = tf.train.Saver().save(tf.get_default_session(), os.path.join(folder, "model"))
-        with tf.Graph().as_default(), tf.Session() as session:
+        threads = tf.ConfigProto(use_per_session_threads=True, inter_op_parallelism_threads=2)  # With one, 1.15 hangs.
+        with tf.Graph().as_default(), tf.Session(config=threads) as session:
             saver = tf.train.import_meta_graph(prefix + ".meta")
             session.run(iterator.initializer.name)
             saver.restore(session, prefix)
@@ -448,6 +449,51 @@ def a_registered_inverse_is_used():
 
     linear_operator_algebra.RegisterInverse(Doubling)(lambda _: "own")
     return Doubling([2.0]).inverse(), run(tf.linalg.LinearOperatorDiag([2.0]).inverse().to_dense())
+
+
+@probe
+def a_map_keeps_the_cardinality_and_may_end_early():
+    def two(i):
+        if i == 2:
+            raise StopIteration
+        return i
+
+    mapped = [Dataset.range(5).map(lambda i: i + 1, calls) for calls in (None, 2)]
+    ending = Dataset.range(5).map(lambda i: tf.py_func(two, [i], tf.int64))
+    return run([tf.data.experimental.cardinality(dataset) for dataset in mapped]), drain(ending)
+
+
+@probe
+def a_single_string_is_split_into_a_vector():
+    return run(tf.strings.split("a b", result_type="RaggedTensor"))
+
+
+@probe
+def diagonals_beyond_the_horizon():
+    with tf.compat.forward_compatibility_horizon(2019, 9, 1):
+        later = tf.compat.forward_compatible(2019, 8, 31), run(tf.linalg.diag([1, 2], k=1))
+    return later, tf.compat.forward_compatible(2019, 8, 31)
+
+
+@probe
+def weight_decay_of_a_layer_in_two_inner_models():
+    shared = tf.keras.layers.Dense(1, kernel_initializer="ones", kernel_regularizer=tf.keras.regularizers.l2(0.5))
+    x = tf.keras.Input([1])
+    towers = [tf.keras.Sequential([tf.keras.layers.InputLayer([1]), shared])(x) for _ in range(2)]
+    model = tf.keras.Model(x, tf.keras.layers.Add()(towers))
+    model.compile("sgd", "mse")
+    losses = [model.train_on_batch(np.ones((1, 1)), np.ones((1, 1))) for _ in range(2)]
+    return len(model.losses), [round(float(loss), 4) for loss in losses]
+
+
+@probe
+def a_layer_that_takes_any_keyword():
+    class Listing(tf.keras.layers.Layer):
+        def call(self, inputs, **kwargs):
+            return inputs + len(kwargs)
+
+    with context.eager_mode():
+        return Listing()(tf.zeros([])).numpy()
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ EXPRESSIONS = [
     "np.float32(3) // 2",
     "np.array([2], 'f4') ** np.float64(2)", "np.float64(2) ** np.array([2], 'f4')", "int(np.array([7], 'u1') % 300)",
     *(f"np.array(20, '{dtype}') ** {exponent}" for dtype in ("f2", "f4", "u1") for exponent in (1, 2, 0.5, 2.0, 3)),
+    "np.uint8(1) / np.uint8(3)", "np.int16(1) / np.uint8(3)", "np.uint8(1) / np.int16(3)",
     "[0] * np.int32(2)", "np.int64(2) * [0]", "json.dumps(np.float32(0.5) * 2)", "pow(np.int64(2), 3)",
     "in_place(np.array([1], 'u1'), np.int64(2))", "in_place(np.array([1], 'f4'), np.float64(0.1))",
     "np.clip(np.array([3], 'f4'), np.float64(0), np.float64(1))", "np.clip(np.float32(3), -1, 1)",
