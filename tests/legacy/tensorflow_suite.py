@@ -6,7 +6,8 @@ CHECKOUT is TensorFlow's source at v1.15.5. Its test files are put in one seeded
 Files that may open a connection are left out, and so are those of contrib's compiled parts.
 
 One rule sets a test aside: it stopped at a private name. That is a missing name outside 1.15's list of its API,
-which the test or an internal module that it imports asked for; or a name with a leading underscore in the failing line.
+which the test or an internal module that it imports asked for; a name with a leading underscore in the failing line; or the
+op behind assert_next, with which tf.data's tests check what its optimizer made of a pipeline.
 """
 
 import argparse
@@ -54,7 +55,7 @@ def stopped_at_private_name(result, public):
     missing = MISSING.search(message) if is_asked and not NOT_INTERNAL.search(message) else None
     if missing and (message.startswith("No module") or missing[1] not in public):
         return True
-    return bool(re.search(r"(?<!\bself)\._[A-Za-z]", line))
+    return bool(re.search(r"(?<!\bself)\._[A-Za-z]", line) or re.search("Asserted (next|transformation)", message))
 
 
 class Stack:

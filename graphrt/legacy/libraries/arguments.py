@@ -108,7 +108,7 @@ CHANGES: dict[str, dict[str, dict[str, Rule]]] = {
         "pinv": {"rcond": _to("rtol"), "cond": _to("rtol")},
         **dict.fromkeys(("eigh", "eigvalsh"), {"eigvals": _to("subset_by_index"), "turbo": _DROP}),
     },
-    "scipy.optimize": {"minimize": _as("x0", lambda start: _array(start).ravel())},
+    "scipy.optimize": {"minimize": _as("x0", lambda start: _array(start).astype(float).ravel())},
     "scipy.signal": {
         "firwin": {"nyq": lambda nyquist: {"fs": 2 * nyquist}},
         **dict.fromkeys(("get_window", "istft", "spectrogram", "stft"), _renaming("window", {"hanning": "hann"})),

@@ -96,15 +96,18 @@ def _for_scalar(original: _Method, name: str) -> _Method:
             mine, theirs = promoted(self, other, signed)
             if mine is not self or theirs is not other:
                 return apply(theirs, mine) if reflected else apply(mine, theirs)
-        if name == "__truediv__" and type(other) in _SHORT_INTEGERS and type(self) in _SHORT_INTEGERS:
-            if np.can_cast(type(other), type(self)) and called_by_old_code():
-                return np.float32(self) / np.float32(other)
+        if name == "__truediv__" and _divided_as_float32(type(self), type(other)) and called_by_old_code():
+            return np.float32(self) / np.float32(other)
         if _ASKS_THE_ARRAY and type(other) is not type(self) and not (stem == "mul" and isinstance(other, Sequence)):
             dtype = np.result_type(self, other) if isinstance(other, np.number) else None
             return getattr(np.asarray(self, dtype), name)(other)
         return original(self, other)
 
     return method
+
+
+def _divided_as_float32(left: type, right: type) -> bool:
+    return left in _SHORT_INTEGERS and right in _SHORT_INTEGERS and np.can_cast(right, left)
 
 
 def _equality(original: _Method, name: str) -> _Method:

@@ -155,7 +155,7 @@ def _with_name_at(place: int, module: str, function: str) -> Callable[..., objec
 
 @functools.cache
 def _stand_ins() -> dict[str, dict[str, object]]:
-    from tensorflow.python.framework import tensor
+    from tensorflow.python.framework import ops, tensor
     from tensorflow.python.ops import gen_special_math_ops
 
     return {
@@ -165,6 +165,7 @@ def _stand_ins() -> dict[str, dict[str, object]]:
             "Tensor": tensor.Tensor, "RegisterGradient": _register_gradient, "NotDifferentiable": gradients.setdefault,
             "NoGradient": gradients.setdefault, "RegisterStatistics": _no_decorator, "RegisterShape": _no_decorator,
             "register_tensor_conversion_function": _ignore,
+            "name_scope": functools.partial(ops.name_scope, skip_on_eager=False),
         },
         "ops.gen_math_ops": {name: getattr(gen_special_math_ops, name) for name in ("bessel_i0e", "bessel_i1e")},
         "ops.linalg_ops": {"tridiagonal_solve": _with_name_at(3, "gen_linalg_ops", "tridiagonal_solve")},

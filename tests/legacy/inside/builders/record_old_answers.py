@@ -496,6 +496,25 @@ def a_layer_that_takes_any_keyword():
         return Listing()(tf.zeros([])).numpy()
 
 
+@probe
+def a_slice_is_assigned_in_eager_mode():
+    with context.eager_mode():
+        variable = tf.Variable([1.0, 2.0])
+        variable[0].assign(3.0)
+        return variable.numpy()
+
+
+@probe
+def scipy_optimizes_a_variable_of_float32():
+    found = []
+    for method in ("SLSQP", "TNC"):
+        x = tf.Variable([3.0])
+        run(x.initializer)
+        tf.contrib.opt.ScipyOptimizerInterface(tf.reduce_sum((x - 1) ** 2), [x], method=method).minimize()
+        found.append(round(float(run(x)[0]), 3))
+    return found
+
+
 if __name__ == "__main__":
     with open(ANSWERS, "w") as file:
         file.write("{\n%s\n}\n" % ",\n".join('"%s": %s' % (name, json.dumps(answer(name))) for name in PROBES))
