@@ -33,6 +33,7 @@ def restore() -> None:
         ("math", "minimum", functools.partial(_skipping_nan_in_second, math.inf)),
         ("math", "_max", functools.partial(_skipping_nan_in_reduction, -math.inf)),
         ("math", "_min", functools.partial(_skipping_nan_in_reduction, math.inf)),
+        *(("math", reduction, _each_axis_once) for reduction in "_sum mean prod _max _min _all _any".split()),
         ("math", "sign", _sign),
         ("nn", "conv2d_backprop_input", _shaped_as_asked),
         *(("candidate_sampling", f"{kind}_candidate_sampler", functools.partial(_any_true_class, kind))
@@ -90,6 +91,15 @@ def _skipping_nan_in_second(loser: float, today: Function, x: object, y: object,
 
 def _skipping_nan_in_reduction(loser: float, today: Function, input: object, *args: object, **kwargs: object) -> Tensor:
     return today(_without_nan(input, loser), *args, **kwargs)
+
+
+def _each_axis_once(today: Function, input: object, axis: object, *args: object, **kwargs: object) -> Tensor:
+    """An axis could be named twice, as [1, -1] does for a matrix."""
+    if isinstance(axis, list | tuple) and len(axis) > 1 and all(isinstance(one, int) for one in axis):
+        rank = input.shape.rank if tensor_util.is_tf_type(input) else getattr(input, "ndim", None)  # type: ignore[attr-defined]
+        distinct = {one + rank if rank and one < 0 else one for one in axis}
+        axis = sorted(distinct) if len(distinct) < len(axis) else axis
+    return today(input, axis, *args, **kwargs)
 
 
 def _sign(today: Function, x: object, name: str | None = None) -> Tensor:

@@ -515,6 +515,13 @@ def scipy_optimizes_a_variable_of_float32():
     return found
 
 
+@probe
+def an_axis_named_twice():
+    x = fed([[1, 2], [3, 5]])
+    mean = tf.reduce_mean(x, [1, -1])
+    return run([mean, tf.gradients(mean, x)[0], tf.reduce_max(x, (0, 0)), tf.reduce_sum(x, [-2, -1, 0, 1])])
+
+
 if __name__ == "__main__":
     with open(ANSWERS, "w") as file:
         file.write("{\n%s\n}\n" % ",\n".join('"%s": %s' % (name, json.dumps(answer(name))) for name in PROBES))
