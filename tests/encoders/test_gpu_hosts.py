@@ -1,5 +1,6 @@
 """What a host with GPUs needs, shown with mocks: these tests have never met a real one."""
 
+import importlib
 import types
 
 import keras
@@ -22,7 +23,8 @@ def one_gpu(monkeypatch):
 def test_a_keras_3_lstm_traces_no_gpu_kernel(monkeypatch):
     model, inputs = keras.Sequential([keras.Input((3, 2)), keras.layers.LSTM(2)]), np.ones((1, 3, 2))
     expected, asked = model(inputs), []
-    monkeypatch.setattr("keras.src.backend.tensorflow.rnn._is_gpu_available", lambda: asked.append(1) or True)
+    rnn = importlib.import_module("keras.src.backend.tensorflow.rnn")  # In some releases a function hides it.
+    monkeypatch.setattr(rnn, "_is_gpu_available", lambda: asked.append(1) or True)
     assert_allclose(load_encoder(model).batch(inputs), expected, atol=1e-6)
     assert not asked and model.layers[0].use_cudnn == "auto"
 

@@ -6,8 +6,8 @@ CHECKOUT is TensorFlow's source at v1.15.5. Its test files are put in one seeded
 Files that may open a connection are left out, and so are those of contrib's compiled parts.
 
 One rule sets a test aside: it stopped at a private name. That is a missing name outside 1.15's list of its API,
-which the test or an internal module that it imports asked for; a name with a leading underscore in the failing line; or the
-op behind assert_next, with which tf.data's tests check what its optimizer made of a pipeline.
+which the test or an internal module that it imports asked for; a name with a leading underscore in the failing line; or
+the op behind assert_next, with which tf.data's tests check what its optimizer made of a pipeline.
 """
 
 import argparse

@@ -58,7 +58,8 @@ def test_a_script_cannot_tell_it_from_python(tmp_path, arguments):
 
 @pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 def test_ctrl_c_reaches_the_script():
-    code = "import time\ntry:\n print('ready', flush=True); time.sleep(60)\nfinally: print('saved')"
+    # Short sleeps, since Python notices a signal that comes just before one only when it is over.
+    code = "import time\ntry:\n print('ready', flush=True)\n while True: time.sleep(0.1)\nfinally: print('saved')"
     with subprocess.Popen(
         [*GRAPHRT_RUN, "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
