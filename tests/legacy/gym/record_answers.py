@@ -52,9 +52,9 @@ def play(env, steps, act=None):
     return kept, total
 
 
-def episodes(id, steps=1100, act=None):
+def episodes(id, steps=1100, act=None, depth=True):
     env = gym.make(id)
-    settings = [env.spec.max_episode_steps, env.spec.reward_threshold, str(env).count("<")]
+    settings = [env.spec.max_episode_steps, env.spec.reward_threshold, depth and str(env).count("<")]
     return play(env, steps, act), settings, describe(env.observation_space), describe(env.action_space)
 
 
@@ -332,7 +332,8 @@ PROBES_0_25 = {
     "a list of frames": partial(frames_0_25, "ansi"),
 }
 
-PROBES_0_21 = {id: partial(episodes, id, 450) for id in ("Pendulum-v1", "Blackjack-v1", "FrozenLake-v1")}
+# These run on 0.15's gym.make, which has no wrapper that enforces the order of reset and step.
+PROBES_0_21 = {id: partial(episodes, id, 450, depth=False) for id in ("Pendulum-v1", "Blackjack-v1", "FrozenLake-v1")}
 
 PROBES = {"0.15": PROBES_0_15, "0.12": PROBES_0_12, "0.9": PROBES_0_9, "0.21": PROBES_0_21, "0.25": PROBES_0_25}
 REQUIREMENTS = {

@@ -80,3 +80,18 @@ def convert_all_kernels_in_model(model: Any) -> None:
         if type(layer).__name__ in ("Conv1D", "Conv2D", "Conv3D", "Conv2DTranspose"):
             kernel, *rest = layer.get_weights()
             layer.set_weights([np.flip(kernel, range(kernel.ndim - 2)), *rest])
+
+
+def loss_scale_optimizer(opt: object, loss_scale: Any) -> object:
+    """1.15's LossScaleOptimizer took "dynamic", a number or a LossScale."""
+    from tf_keras.src.mixed_precision.loss_scale_optimizer import LossScaleOptimizer
+
+    scales = tf.compat.v1.train.experimental
+    if loss_scale == "dynamic":
+        return LossScaleOptimizer(opt)
+    if not isinstance(loss_scale, scales.DynamicLossScale):
+        is_fixed = isinstance(loss_scale, scales.FixedLossScale)
+        return LossScaleOptimizer(opt, False, loss_scale.get_config()["loss_scale_value"] if is_fixed else loss_scale)
+    if loss_scale.multiplier != 2:
+        raise unsupported("DynamicLossScale(multiplier=...) in Keras", "Leave the multiplier at 2.")
+    return LossScaleOptimizer(opt, True, loss_scale.initial_loss_scale, loss_scale.increment_period)

@@ -115,6 +115,7 @@ def _add_modules(keras: ModuleType) -> None:
     wrappers.__path__ = []
     names.attach(wrappers, [names.Moved("scikit_learn", f"{__package__}.scikit_learn")])
     names.attach(precision, [
+        names.Moved("LossScaleOptimizer", f"{__package__}.removed:loss_scale_optimizer"),
         names.Moved("Policy", "tf_keras.mixed_precision:Policy"),
         names.Moved("global_policy", "tf_keras.mixed_precision:global_policy"),
         names.Moved("set_policy", "tf_keras.mixed_precision:set_global_policy"),

@@ -522,6 +522,16 @@ def an_axis_named_twice():
     return run([mean, tf.gradients(mean, x)[0], tf.reduce_max(x, (0, 0)), tf.reduce_sum(x, [-2, -1, 0, 1])])
 
 
+@probe
+def keras_scales_a_loss():
+    losses = []
+    for scale in ("dynamic", 8, tf.train.experimental.FixedLossScale(4), tf.train.experimental.DynamicLossScale(2, 1)):
+        model = tf.keras.Sequential([tf.keras.layers.Dense(1, kernel_initializer="ones", input_shape=[1])])
+        model.compile(tf.keras.mixed_precision.experimental.LossScaleOptimizer(tf.keras.optimizers.SGD(), scale), "mse")
+        losses += [round(float(model.train_on_batch([[2.0]], [[0.0]])), 4) for _ in range(2)]
+    return losses
+
+
 if __name__ == "__main__":
     with open(ANSWERS, "w") as file:
         file.write("{\n%s\n}\n" % ",\n".join('"%s": %s' % (name, json.dumps(answer(name))) for name in PROBES))
