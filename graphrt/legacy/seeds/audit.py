@@ -20,7 +20,7 @@ from tensorflow.python.framework import versions
 
 from graphrt._frames import SourceLine, user_line
 from graphrt._tf import events
-from graphrt.legacy.tf1.builders import ledger, modules, routing
+from graphrt.legacy.tf1.builders import ledger, modules, pieces, routing
 
 if TYPE_CHECKING:
     from tensorflow import Graph, Operation
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 MEASURED = Path(__file__).with_name("measured.txt")
 _MEASURED_ON = (2, 16), (2, 22)
 _TODAYS = ("tensorflow.", "tf_keras.", "tensorflow_estimator.", "tf_slim.")
+_OLD_BUILDERS = {
+    *(f"{modules.OPS}.{name}" for name in modules.OLD),
+    *(f"tensorflow.python.{old}" for old, _ in pieces.TAKEN.values()),
+}
 # Generated functions build one op each, and the others only pass calls on.
 _NEUTRAL = (
     *(f"tensorflow.python.{name}" for name in ("ops.gen_", "ops.weak_tensor", "util.", "autograph.", "framework.")),
@@ -47,7 +51,7 @@ class _Kinds(dict[str, str | None]):
         file, module = frame.f_code.co_filename, str(frame.f_globals.get("__name__"))
         if routing.verdict(frame) is not None:
             # Today's classes call 1.15's functions, so the search goes on past those.
-            self[file] = "" if module.removeprefix(f"{modules.OPS}.") in modules.OLD else None
+            self[file] = "" if module in _OLD_BUILDERS else None
         else:
             is_today = module.startswith(_TODAYS) and not module.startswith(_NEUTRAL) and file != routing.__file__
             self[file] = module if is_today else ""

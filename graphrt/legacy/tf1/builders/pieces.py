@@ -39,7 +39,7 @@ TAKEN = {
     "tf_keras.src.backend": ("keras.backend", _BACKEND),
     "tf_keras.src.losses": ("keras.losses", _LOSSES),
     "tf_keras.src.metrics.accuracy_metrics": ("keras.metrics", _ACCURACIES),
-    "tf_keras.src.regularizers": ("keras.regularizers", "L1L2.__call__"),
+    "tf_keras.src.regularizers": ("keras.regularizers", "L1.__call__ L2.__call__ L1L2.__call__"),
     "tf_keras.src.utils.losses_utils": ("keras.utils.losses_utils", "compute_weighted_loss"),
     f"{_PYTHON}.feature_column.feature_column_v2": (
         "feature_column.feature_column_v2", "IdentityCategoricalColumn._transform_input_tensor"),
@@ -47,7 +47,7 @@ TAKEN = {
 }
 _OLD_NAMES = {
     "huber": "huber_loss", "log_cosh": "logcosh", "kl_divergence": "kullback_leibler_divergence",
-    "cosine_similarity": "cosine_proximity",
+    "cosine_similarity": "cosine_proximity", "L1.__call__": "L1L2.__call__", "L2.__call__": "L1L2.__call__",
 }
 
 

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 import tensorflow as tf
-from tf_keras.src import backend
+from tf_keras.src import backend, regularizers
 from tf_keras.src.engine import base_layer, base_layer_utils, base_layer_v1
 from tf_keras.src.layers.core import lambda_layer
 from tf_keras.src.layers.merging import base_merge
@@ -25,6 +25,8 @@ def restore(keras: ModuleType) -> None:
         patch(merge, "build", wrap=_two_inputs_at_least)
     for layer in (base_layer.Layer, base_layer_v1.Layer):
         patch(layer, "losses", wrap=_once_for_each_parent)
+    for regularizer, other in ((regularizers.L1, "l2"), (regularizers.L2, "l1")):
+        patch(regularizer, other, 0.0, why="l1() and l2() made an L1L2, whose other factor was zero.")
     patch(layer_utils.CallFunctionSpec, "set_arg_value", wrap=_no_training_of_none)
 
 

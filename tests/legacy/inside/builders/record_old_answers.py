@@ -532,6 +532,16 @@ def keras_scales_a_loss():
     return losses
 
 
+@probe
+def seeds_after_keras_regularizers_and_losses():
+    tf.set_random_seed(1)
+    x, seeds = fed([[1, -2]]), []
+    for penalty in (tf.keras.regularizers.l1(0.5), tf.keras.regularizers.l2(0.5), lambda x: tf.keras.losses.mse(x, -x)):
+        value = penalty(x)
+        seeds.append([run(value), run(tf.gradients(value, x)), tf.get_seed(None)[1]])
+    return seeds
+
+
 if __name__ == "__main__":
     with open(ANSWERS, "w") as file:
         file.write("{\n%s\n}\n" % ",\n".join('"%s": %s' % (name, json.dumps(answer(name))) for name in PROBES))
