@@ -35,6 +35,8 @@ def restore(v1: ModuleType) -> None:
     patch("tensorflow.python.ops.math_ops", "bincount", wrap=lambda _: v1.bincount, old_only=True,
           why="The name now holds the single op, which takes other arguments.")
     patch("tensorflow.python.distribute.distribute_lib:StrategyBase", "experimental_run_v2", _run_on_replicas)
+    patch("tensorflow.python.framework.device", "DeviceSpec", v1.DeviceSpec, old_only=True,
+          why="Its fields could be assigned, as slim's VariableDeviceChooser does.")
     patch(ops, "_create_c_op", wrap=_naming_the_op_briefly)
     patch(tensor_util, "_ConstantValue", wrap=_not_through_later_ops)
     # Datasets drew the same numbers in each epoch then too, and the advice is for TensorFlow 2.

@@ -11,9 +11,11 @@ from tf_keras.src import backend, regularizers
 from tf_keras.src.engine import base_layer, base_layer_utils, base_layer_v1
 from tf_keras.src.layers.core import lambda_layer
 from tf_keras.src.layers.merging import base_merge
+from tf_keras.src.premade_models import linear, wide_deep
 from tf_keras.src.utils import layer_utils
 
 from graphrt._patching.patches import patch
+from graphrt.legacy.tf1.builders import source
 from graphrt.legacy.tf1.builders.routing import for_old_code
 
 _PLACEHOLDER = base_layer_utils.REVIVED_LOSS_PLACEHOLDER  # In layers from a SavedModel.
@@ -28,6 +30,21 @@ def restore(keras: ModuleType) -> None:
     for regularizer, other in ((regularizers.L1, "l2"), (regularizers.L2, "l1")):
         patch(regularizer, other, 0.0, why="l1() and l2() made an L1L2, whose other factor was zero.")
     patch(layer_utils.CallFunctionSpec, "set_arg_value", wrap=_no_training_of_none)
+    patch(linear.LinearModel, "__init__", wrap=_starting_at_random)
+    averaging = source.definition("keras.premade.wide_deep", "WideDeepModel.call", wide_deep)
+    patch(wide_deep.WideDeepModel, "call", averaging, why="It took the mean of its two models, not their sum.")
+
+
+def _starting_at_random(construct: Callable[..., None]) -> Callable[..., None]:
+    """A LinearModel's kernel did not start from zeros."""
+
+    def __init__(
+        model: linear.LinearModel, units: int = 1, activation: object = None, use_bias: bool = True,
+        kernel_initializer: object = "glorot_uniform", *args: object, **kwargs: object,
+    ) -> None:
+        construct(model, units, activation, use_bias, kernel_initializer, *args, **kwargs)
+
+    return __init__
 
 
 def _once_for_each_parent(today: property) -> property:

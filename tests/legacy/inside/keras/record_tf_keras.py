@@ -139,6 +139,15 @@ def fitted(**options):
     return model.fit(numbers(11, 2), np.eye(3)[np.arange(11) % 3], 4, 3, 0, **options).history
 
 
+def wide_and_deep():
+    linear = keras.experimental.LinearModel()
+    model = keras.experimental.WideDeepModel(linear, keras.Sequential([keras.layers.Dense(1)]))
+    model.compile(["sgd", "adagrad"], "mse")
+    x, y = numbers(5, 2), numbers(5, 1)
+    model.predict(x)
+    return filled(model).predict(x), [model.train_on_batch(x, y) for _ in range(3)], linear.get_config()
+
+
 def augmented(**options):
     generator = keras.preprocessing.image.ImageDataGenerator(**options)
     images = 255 * np.abs(numbers(3, 6, 8, 3))
@@ -178,6 +187,7 @@ def probes():
         amount = 0.4 if "shift" in option or "zoom" in option else 30
         found[f"images with {option}"] = part(augmented, **{option: amount})
     found["images with brightness_range"] = part(augmented, brightness_range=(0.5, 1.5))
+    found["wide and deep"] = wide_and_deep
     found["text"] = tokenized
     return found
 

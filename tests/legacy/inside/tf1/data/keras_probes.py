@@ -166,7 +166,9 @@ def activations_and_backend(keras):
 
 @both
 def saving_under_any_name(keras):
-    model, results = classifier(keras, keras.optimizers.RMSprop(0.1)), []
+    # One layer, since Keras 2.2.4 may update a second one while the first one's gradient still reads it.
+    model, results = keras.models.Sequential([keras.layers.Dense(2, activation="softmax", input_dim=3)]), []
+    fill(model).compile(keras.optimizers.RMSprop(0.1), "categorical_crossentropy")
     model.train_on_batch(X, Y)
     with tempfile.TemporaryDirectory() as folder:
         for name in ["model.keras", "model.weights.h5", "model"]:

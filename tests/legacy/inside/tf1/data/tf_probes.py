@@ -347,3 +347,9 @@ def peephole_cell():
     model = tf.keras.Sequential([tf.keras.layers.RNN(tf.keras.experimental.PeepholeLSTMCell(2), input_shape=(3, 2))])
     model.set_weights([numbers(*weight.shape) + i / 9 for i, weight in enumerate(model.get_weights())])
     return model.predict(numbers(2, 3, 2)), [weight.name for weight in model.weights]
+
+
+@probe
+def variable_device_chooser():
+    chooser = tf.contrib.framework.VariableDeviceChooser(num_tasks=2)
+    return [tf.contrib.framework.variable(name, [], device=chooser).device for name in "abc"]
