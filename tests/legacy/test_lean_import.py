@@ -84,6 +84,15 @@ CASES = {
         paths = "train.AdamOptimizer layers.dense data.Dataset nn.dynamic_rnn gradients image.resize_images".split()
         assert all(ThreadPoolExecutor(6).map(lambda path: callable(eval("tf." + path)), paths))
     """,
+    "a thread waits for its turn before it begins to import Keras": """
+        from concurrent.futures import ThreadPoolExecutor, wait
+        from graphrt._tf import lean_import
+        with lean_import._importing():
+            dense = ThreadPoolExecutor().submit(lambda: tf.layers.dense)
+            wait([dense], timeout=1)
+            assert "tf_keras" not in sys.modules
+        assert callable(dense.result())
+    """,
     "loading draws no random numbers": """
         import random
         before = random.getstate(), np.random.get_state()[1:3]

@@ -146,11 +146,17 @@ def _silence_deprecations() -> None:
     warnings.filterwarnings("ignore", "You are saving your model as an HDF5 file|The `lr` argument is deprecated")
 
 
+def _part_of_keras(source: str) -> ModuleType:
+    # A thread that began with Keras would hold its import lock, which one that loads the whole is going to need.
+    lean_import.load_whole()
+    return importlib.import_module(source)
+
+
 def _offer_keras() -> None:
     """TensorFlow's own loaders would give stand-ins, and Keras 3 if they were used before the layer was on."""
     for path, source in _FROM_KERAS.items():
         parent, _, name = f"{_V1}.{path}".rpartition(".")
-        module, load = sys.modules[parent], functools.partial(importlib.import_module, source)
+        module, load = sys.modules[parent], functools.partial(_part_of_keras, source)
         delattr(module, name)
         lazy.add(_inner(module), {name: load}, listed=True)
         for prefix in ("tensorflow", "tensorflow.compat.v1"):
