@@ -30,7 +30,9 @@ _Method = Callable[..., Any]
 
 def install() -> None:
     changes: list[tuple[type, str, Callable[[_Method, str], _Method]]] = []
-    if not np.__version__.startswith("1."):
+    if np.__version__.startswith("1."):  # It still promotes the old way, but divides short integers in float64.
+        changes += [(scalar, "__truediv__", _for_scalar) for scalar in _SHORT_INTEGERS]
+    else:
         changes += [(_ndarray, name, _for_array) for name in _methods(("", "r", "i"), _ORDER)]
         for scalar in TYPES[1:]:
             comparisons = (*_ORDER, "eq", "ne") if scalar in (np.float16, np.float32, np.float64, np.int64) else ()
