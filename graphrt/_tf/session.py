@@ -54,6 +54,9 @@ class PrivateSession(tf.compat.v1.Session):
 
 def summary(error: BaseException) -> str:
     """The part of an error's text that says what went wrong."""
+    if isinstance(error, UnicodeDecodeError) and b"{{node " in error.object:
+        # TensorFlow could not decode its own message, which quotes a damaged name.
+        error = ValueError(error.object.decode(errors="backslashreplace"))
     text = str(getattr(error, "message", "") or error) or type(error).__name__
     return re.split(r"\n*(?:=== Source Location Trace|Original stack trace)", text)[0].strip()[:2000]
 

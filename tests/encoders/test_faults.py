@@ -34,6 +34,15 @@ def test_damaged_files_load_or_raise_under_a_cap_on_time_and_memory(tmp_path):
     assert " refused" in done.stdout.splitlines()[-1]
 
 
+def test_an_error_that_quotes_a_damaged_name_is_still_ours(models, tmp_path):
+    graph = tf.GraphDef.FromString((models / "awkward/lstm_loop/frozen.pb").read_bytes())
+    entry = next(node for node in graph.node if node.op == "Enter" and "BiasAdd" in node.name)
+    entry.attr["frame_name"].s += b"\xf4"
+    (tmp_path / "frozen.pb").write_bytes(graph.SerializeToString())
+    with pytest.raises(GraphrtError, match="different frames"):
+        load_encoder(tmp_path / "frozen.pb", output="latent")
+
+
 @pytest.mark.parametrize("model", FORMATS)
 def test_a_read_only_folder_with_spaces_and_accents(models, tmp_path, model):
     folder = tmp_path / "Zoë's modèles (old) [1] 100%"

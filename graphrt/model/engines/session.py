@@ -71,7 +71,7 @@ class SessionEngine(Engine):
                 session = PrivateSession(self.graph, self._device, 1 if is_light else self._threads, self._config)
                 try:
                     self._bound[is_light] = callables.bind(session, self._feeds, self._fetches), session
-                except tf.errors.OpError as error:
+                except (tf.errors.OpError, UnicodeDecodeError) as error:
                     session.close()
                     raise ModelError(f"TensorFlow could not prepare the model's graph: {summary(error)}") from error
             return self._bound[is_light]
